@@ -1,25 +1,38 @@
 #include "base/data.h"
 
-#include "base/digest.h"
+#include <string.h>
 
-#include <gio/gio.h>
+/* embed.sh writes these. Each folder is sorted, and the table ends with a NULL path. */
+extern const struct {
+    const char *path, *start, *end;
+} cx_embedded_files[];
+extern const char cx_embedded_digest[];
 
 const char *cx_data_bytes(const char *path, size_t *size)
 {
-    g_autoptr(GBytes) bytes = g_resources_lookup_data(cx_format("/cudaxc/%s", path), 0, NULL);
-    if (!bytes)
-        g_error("%s is not built in", path);
-    return g_bytes_get_data(bytes, size);
+    for (size_t i = 0; cx_embedded_files[i].path; i++)
+        if (g_str_equal(cx_embedded_files[i].path, path)) {
+            if (size)
+                *size = (size_t)(cx_embedded_files[i].end - cx_embedded_files[i].start);
+            return cx_embedded_files[i].start;
+        }
+    g_error("%s is not built in", path);
 }
 
 CxList *cx_data_list(const char *dir)
 {
-    CxList *list = cx_list_new();
-    g_auto(GStrv) names = g_resources_enumerate_children(cx_format("/cudaxc/%s", dir), 0, NULL);
-    for (char **name = names; name && *name; name++)
-        cx_list_add(list, *name);
-    cx_list_sort(list);
-    return list;
+    CxList *names = cx_list_new();
+    for (size_t i = 0; cx_embedded_files[i].path; i++) {
+        const char *name = cx_text_after(cx_embedded_files[i].path, cx_format("%s/", dir));
+        if (name && !strchr(name, '/'))
+            cx_list_add(names, name);
+    }
+    return names;
+}
+
+const char *cx_data_build(void)
+{
+    return cx_format(CX_VERSION " %s", cx_embedded_digest);
 }
 
 const CxIni *cx_data_ini(const char *path)
@@ -36,27 +49,4 @@ const CxIni *cx_data_ini(const char *path)
         g_datalist_set_data(&parsed, path, ini);
     }
     return ini;
-}
-
-static void add_folder(CxDigest *digest, const char *dir)
-{
-    g_autoptr(CxList) names = cx_data_list(dir);
-    CX_EACH (const char *, name, names) {
-        const char *path = cx_format("%s%s", dir, name);
-        if (g_str_has_suffix(name, "/")) {
-            add_folder(digest, path);
-        } else {
-            size_t size = 0;
-            const char *bytes = cx_data_bytes(path, &size);
-            cx_digest_add(digest, bytes, size);
-        }
-    }
-}
-
-const char *cx_data_version(void)
-{
-    g_autoptr(CxDigest) digest = cx_digest_new();
-    add_folder(digest, "");
-    g_autofree char *hex = cx_digest_hex(digest);
-    return cx_format(CX_VERSION " %s", hex);
 }

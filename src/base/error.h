@@ -4,6 +4,11 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* Marks a function that can fail, so that dropping its result is a warning. */
+#define CX_CHECKED G_GNUC_WARN_UNUSED_RESULT
+/* Drops such a result on purpose. gcc does not take a cast to void for that. */
+#define cx_ignore(result) ((void)!(result))
+
 #define CX_ERROR (cx_error_quark())
 GQuark cx_error_quark(void);
 
@@ -32,4 +37,4 @@ void cx_error_append(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3
 /* Safe in a signal handler. Long loops poll cx_interrupt_check, so that they clean up. */
 void cx_interrupt_request(int signal_number);
 int cx_interrupt_signal(void);
-bool cx_interrupt_check(GError **error);
+CX_CHECKED bool cx_interrupt_check(GError **error);

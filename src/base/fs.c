@@ -170,7 +170,7 @@ CxScratch *cx_scratch_new(GError **error)
 
 void cx_scratch_free(CxScratch *scratch)
 {
-    cx_fs_remove(scratch, NULL);
+    cx_ignore(cx_fs_remove(scratch, NULL));
     g_free(scratch);
 }
 

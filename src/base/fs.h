@@ -9,42 +9,43 @@ typedef int CxFd;
 void cx_fd_close(CxFd fd);
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(CxFd, cx_fd_close, -1)
 
-bool cx_fd_write(int fd, const void *data, size_t size, const char *path, GError **error);
+CX_CHECKED bool cx_fd_write(int fd, const void *data, size_t size, const char *path,
+                            GError **error);
 
 bool cx_fs_exists(const char *path);
 bool cx_fs_is_dir(const char *path);
 bool cx_fs_is_file(const char *path);
 
 /* The whole file, NUL-terminated. A file over the limit is refused unread. `size` may be NULL. */
-char *cx_fs_read(const char *path, size_t limit, size_t *size, GError **error);
+CX_CHECKED char *cx_fs_read(const char *path, size_t limit, size_t *size, GError **error);
 
 /* Replaces the file all at once, unless it has these bytes already. */
-bool cx_fs_write(const char *path, const void *data, size_t size, GError **error);
+CX_CHECKED bool cx_fs_write(const char *path, const void *data, size_t size, GError **error);
 
 /* Creates a new file, and the folders above it. Returns its descriptor, or -1. */
-int cx_fs_create(const char *path, int mode, GError **error);
+CX_CHECKED int cx_fs_create(const char *path, int mode, GError **error);
 
 /* Copies to a new file with the source's modification time. */
-bool cx_fs_copy(const char *from, const char *to, int mode, GError **error);
+CX_CHECKED bool cx_fs_copy(const char *from, const char *to, int mode, GError **error);
 
-bool cx_fs_make_dir(const char *path, GError **error);
-bool cx_fs_make_parent(const char *path, GError **error);
+CX_CHECKED bool cx_fs_make_dir(const char *path, GError **error);
+CX_CHECKED bool cx_fs_make_parent(const char *path, GError **error);
 
 /* Removes a file or a whole folder, never following a link. A missing one is no error. */
-bool cx_fs_remove(const char *path, GError **error);
+CX_CHECKED bool cx_fs_remove(const char *path, GError **error);
 
 /* The sorted names in a folder; empty if it cannot be read. */
 CxList *cx_fs_list(const char *dir);
 
 /* Locks an open file until it is closed, saying once what it waits for. */
-bool cx_fs_lock(int fd, bool exclusive, const char *what, GError **error);
+CX_CHECKED bool cx_fs_lock(int fd, bool exclusive, const char *what, GError **error);
 
 /* Text that changes whenever the file does: its size and modification time. Interned. */
 const char *cx_fs_stamp(const char *path);
 
 /* A folder for temporary files, removed at the end of its scope. */
 typedef char CxScratch;
-CxScratch *cx_scratch_new(GError **error);
+CX_CHECKED CxScratch *cx_scratch_new(GError **error);
 void cx_scratch_free(CxScratch *scratch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CxScratch, cx_scratch_free)
 

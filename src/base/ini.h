@@ -26,7 +26,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CxIni, g_ptr_array_unref)
 
 /* `#` or `;` starts a comment at the start of a line, `#` also after a blank. A value that ends in
  * a comma goes on in the next line. Quotes around a value are dropped. */
-CxIni *cx_ini_parse(const char *text, size_t size, const char *origin, GError **error);
+CX_CHECKED CxIni *cx_ini_parse(const char *text, size_t size, const char *origin, GError **error);
 
 const CxIniSection *cx_ini_section(const CxIni *ini, const char *name);
 /* NULL for a missing key, an empty value or a NULL section. */

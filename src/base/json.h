@@ -9,14 +9,15 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* The top value must be an object. A web page and a merge conflict are named as such. */
-json_t *cx_json_parse(const char *text, size_t size, const char *origin, GError **error);
-json_t *cx_json_read(const char *path, GError **error);
+CX_CHECKED json_t *cx_json_parse(const char *text, size_t size, const char *origin, GError **error);
+CX_CHECKED json_t *cx_json_read(const char *path, GError **error);
 
 /* Sorted keys, indented, with a final newline. */
 char *cx_json_dump(const json_t *value);
 
 /* Fails unless the object's "format" is a number from 1 to `newest`. */
-bool cx_json_check_format(const json_t *object, int newest, const char *origin, GError **error);
+CX_CHECKED bool cx_json_check_format(const json_t *object, int newest, const char *origin,
+                                     GError **error);
 
 /* The string under a key, interned; NULL if there is none. */
 const char *cx_json_text(const json_t *object, const char *key);

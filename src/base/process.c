@@ -2,38 +2,45 @@
 
 #include "base/fs.h"
 
-#include <gio/gio.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char *const foreign_variables[] = {
     "CPATH",      "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",      "LD_RUN_PATH",
     "NVCC_CCBIN", "CUDAXC_STRICT",  "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
 };
 
-char *cx_process_run(const char *dir, const CxList *command, GError **error)
+static void merge_streams(void *data)
 {
-    g_autoptr(GSubprocessLauncher) launcher =
-        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_MERGE);
-    g_subprocess_launcher_setenv(launcher, "LC_ALL", "C", TRUE);
-    for (size_t i = 0; i < G_N_ELEMENTS(foreign_variables); i++)
-        g_subprocess_launcher_unsetenv(launcher, foreign_variables[i]);
-    if (dir)
-        g_subprocess_launcher_set_cwd(launcher, dir);
+    (void)data;
+    dup2(STDOUT_FILENO, STDERR_FILENO);
+}
 
-    g_autofree const char **argv = g_new0(const char *, command->len + 1);
+char *cx_process_ask(const char *dir, const CxList *command, bool *succeeded, GError **error)
+{
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LC_ALL", "C", TRUE);
+    for (size_t i = 0; i < G_N_ELEMENTS(foreign_variables); i++)
+        environment = g_environ_unsetenv(environment, foreign_variables[i]);
+    g_autofree char **argv = g_new0(char *, command->len + 1);
     memcpy((void *)argv, command->pdata, command->len * sizeof *argv);
-    g_autoptr(GSubprocess) process = g_subprocess_launcher_spawnv(launcher, argv, error);
-    g_autoptr(GBytes) bytes = NULL;
-    if (!process || !g_subprocess_communicate(process, NULL, NULL, &bytes, NULL, error) ||
+
+    g_autofree char *output = NULL;
+    int status = 0;
+    if (!g_spawn_sync(dir, argv, environment, G_SPAWN_SEARCH_PATH, merge_streams, NULL, &output,
+                      NULL, &status, error) ||
         !cx_interrupt_check(error))
         return NULL;
+    *succeeded = status == 0;
+    return g_steal_pointer(&output);
+}
 
-    gsize size = 0;
-    const char *data = g_bytes_get_data(bytes, &size);
-    g_autofree char *output = g_strndup(size ? data : "", size);
-    if (!g_subprocess_get_successful(process))
-        return cx_fail_null(error, "%s failed%s%.4000s", cx_path_name(argv[0]),
-                            size ? ":\n" : " without a message", g_strchomp(output));
+char *cx_process_run(const char *dir, const CxList *command, GError **error)
+{
+    bool succeeded = false;
+    g_autofree char *output = cx_process_ask(dir, command, &succeeded, error);
+    if (output && !succeeded)
+        return cx_fail_null(error, "%s failed%s%.4000s", cx_path_name(command->pdata[0]),
+                            *output ? ":\n" : " without a message", g_strchomp(output));
     return g_steal_pointer(&output);
 }
 

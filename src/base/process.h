@@ -7,7 +7,11 @@
 /* Runs a command in the C locale, in `dir` unless that is NULL, without the variables that add
  * search paths or flags to compilers. Returns standard output and standard error together. Any
  * exit status but 0 is an error that quotes them. */
-char *cx_process_run(const char *dir, const CxList *command, GError **error);
+CX_CHECKED char *cx_process_run(const char *dir, const CxList *command, GError **error);
+
+/* The same for a command whose exit status is an answer: only failing to run it is an error. */
+CX_CHECKED char *cx_process_ask(const char *dir, const CxList *command, bool *succeeded,
+                                GError **error);
 
 /* A command from its words, ended by NULL. */
 CxList *cx_process_command(const char *program, ...) G_GNUC_NULL_TERMINATED;

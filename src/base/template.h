@@ -19,4 +19,5 @@ typedef enum {
 } CxQuote;
 
 /* Fails for a value that the language cannot hold. */
-char *cx_template_render(const char *template, const json_t *values, CxQuote quote, GError **error);
+CX_CHECKED char *cx_template_render(const char *template, const json_t *values, CxQuote quote,
+                                    GError **error);

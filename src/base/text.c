@@ -57,6 +57,21 @@ int cx_text_number(const char *text)
     return text ? (int)MIN(g_ascii_strtoull(text, NULL, 10), G_MAXINT) : 0;
 }
 
+const char *cx_size_text(guint64 size)
+{
+    static const char *const units[] = {"kB", "MB", "GB", "TB"};
+    double number = (double)size / 1000;
+    size_t unit = 0;
+    for (; number >= 1000 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        number /= 1000;
+    return cx_format("%.1f %s", number, units[unit]);
+}
+
+bool cx_text_equal(const char *a, const char *b)
+{
+    return g_strcmp0(a, b) == 0;
+}
+
 CxList *cx_list_new(void)
 {
     return g_ptr_array_new_with_free_func(g_free);

@@ -26,6 +26,10 @@ const char *cx_text_capture(const char *text, const char *pattern);
 
 char *cx_text_replace(const char *text, const char *find, const char *replacement);
 
+/* Such as "12.3 MB". */
+const char *cx_size_text(guint64 size);
+/* Either may be NULL, which equals only NULL. */
+bool cx_text_equal(const char *a, const char *b);
 /* The leading decimal number of the text; 0 if there is none, or no text. */
 int cx_text_number(const char *text);
 

@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define INDEX_HEADER "cudaxc-tree 1\n"
-#define INDEX_FOOTER "end\n"
+#define LISTING_HEADER "cudaxc-tree 1\n"
+#define LISTING_FOOTER "end\n"
 
-enum { MAX_LINK_HOPS = 40, MAX_TEXT_SIZE = 16 << 20, MAX_INDEX_SIZE = 1 << 30 };
+enum { MAX_LINK_HOPS = 40, MAX_TEXT_SIZE = 16 << 20, MAX_LISTING_SIZE = 1 << 30 };
 
 static void entry_clear(CxEntry *entry)
 {
@@ -170,20 +170,20 @@ void cx_tree_scan(CxTree *tree, const char *source, const char *path, CxScan mod
  * and digest. */
 char *cx_tree_dump(const CxTree *tree)
 {
-    GString *index = g_string_new(INDEX_HEADER);
+    GString *listing = g_string_new(LISTING_HEADER);
     CX_EACH (const CxEntry *, entry, tree->entries) {
         g_autofree char *path = g_strescape(entry->path, NULL);
-        g_string_append_printf(index, "%c%s%s\t%s\t", entry->link ? 'l' : 'f',
+        g_string_append_printf(listing, "%c%s%s\t%s\t", entry->link ? 'l' : 'f',
                                entry->executable ? "x" : "", entry->generated ? "g" : "", path);
         if (entry->link) {
             g_autofree char *target = g_strescape(entry->link, NULL);
-            g_string_append_printf(index, "%s\n", target);
+            g_string_append_printf(listing, "%s\n", target);
         } else {
-            g_string_append_printf(index, "%" G_GUINT64_FORMAT "\t%" G_GINT64_FORMAT "\t%s\n",
+            g_string_append_printf(listing, "%" G_GUINT64_FORMAT "\t%" G_GINT64_FORMAT "\t%s\n",
                                    entry->size, entry->mtime, entry->sha256 ? entry->sha256 : "");
         }
     }
-    return g_string_free(g_string_append(index, INDEX_FOOTER), FALSE);
+    return g_string_free(g_string_append(listing, LISTING_FOOTER), FALSE);
 }
 
 static bool stays_inside(const char *path)
@@ -201,7 +201,7 @@ static bool is_escaped(const char *text)
     return true;
 }
 
-static bool parse_line(CxTree *tree, const char *line, const char *root)
+static bool parse_line(CxTree *tree, const char *line, const char *dir)
 {
     g_auto(GStrv) fields = g_strsplit(line, "\t", 6);
     bool is_link = *line == 'l';
@@ -210,7 +210,7 @@ static bool parse_line(CxTree *tree, const char *line, const char *root)
         return false;
     g_autofree char *path = g_strcompress(fields[1]);
     g_autofree char *target = is_link ? g_strcompress(fields[2]) : NULL;
-    g_autofree char *source = is_link ? NULL : g_strconcat(root, "/", path, NULL);
+    g_autofree char *source = is_link ? NULL : g_strconcat(dir, "/", path, NULL);
     CxEntry entry = {.link = target, .source = source, .shareable = true};
     entry.executable = strchr(fields[0], 'x');
     entry.generated = strchr(fields[0], 'g');
@@ -223,30 +223,30 @@ static bool parse_line(CxTree *tree, const char *line, const char *root)
     return stays_inside(path);
 }
 
-CxTree *cx_tree_parse(const char *index, const char *root, GError **error)
+CxTree *cx_tree_parse(const char *listing, const char *dir, GError **error)
 {
     g_autoptr(CxTree) tree = cx_tree_new();
-    const char *at = cx_text_after(index, INDEX_HEADER);
+    const char *at = cx_text_after(listing, LISTING_HEADER);
     for (const char *end; at && (end = strchr(at, '\n')); at = end + 1) {
-        if (g_str_equal(at, INDEX_FOOTER))
+        if (g_str_equal(at, LISTING_FOOTER))
             return g_steal_pointer(&tree);
         g_autofree char *line = g_strndup(at, (gsize)(end - at));
-        if (!parse_line(tree, line, root))
+        if (!parse_line(tree, line, dir))
             break;
     }
-    cx_error_set(error, CX_ERROR_DAMAGED, "the list of the files in %s is damaged", root);
+    cx_error_set(error, CX_ERROR_DAMAGED, "the list of the files in %s is damaged", dir);
     return NULL;
 }
 
-CxTree *cx_tree_load(const char *index_path, const char *root, GError **error)
+CxTree *cx_tree_load(const char *listing_path, const char *dir, GError **error)
 {
-    g_autofree char *index = cx_fs_read(index_path, MAX_INDEX_SIZE, NULL, error);
-    return index ? cx_tree_parse(index, root, error) : NULL;
+    g_autofree char *listing = cx_fs_read(listing_path, MAX_LISTING_SIZE, NULL, error);
+    return listing ? cx_tree_parse(listing, dir, error) : NULL;
 }
 
-bool cx_entry_verify(const CxEntry *entry, const char *root, bool thorough, GError **error)
+bool cx_entry_verify(const CxEntry *entry, const char *dir, bool thorough, GError **error)
 {
-    g_autofree char *path = g_strconcat(root, "/", entry->path, NULL);
+    g_autofree char *path = g_strconcat(dir, "/", entry->path, NULL);
     struct stat status;
     if (lstat(path, &status) != 0)
         return cx_fail_as(error, CX_ERROR_DAMAGED, "%s is missing", entry->path);

@@ -47,11 +47,12 @@ typedef enum {
 /* Adds the file or folder `source` under the name `path`. What cannot be read is left out. */
 void cx_tree_scan(CxTree *tree, const char *source, const char *path, CxScan mode);
 
-/* The index is a versioned text form of a tree whose files lie under `root`. */
+/* The listing is a versioned text form of a tree whose files lie under `dir`. */
 char *cx_tree_dump(const CxTree *tree);
-CxTree *cx_tree_parse(const char *index, const char *root, GError **error);
-CxTree *cx_tree_load(const char *index_path, const char *root, GError **error);
+CX_CHECKED CxTree *cx_tree_parse(const char *listing, const char *dir, GError **error);
+CX_CHECKED CxTree *cx_tree_load(const char *listing_path, const char *dir, GError **error);
 
-/* Fails if the entry's file under `root` is not as listed. A file is hashed if its time has
+/* Fails if the entry's file under `dir` is not as listed. A file is hashed if its time has
  * changed, or always if `thorough`. */
-bool cx_entry_verify(const CxEntry *entry, const char *root, bool thorough, GError **error);
+CX_CHECKED bool cx_entry_verify(const CxEntry *entry, const char *dir, bool thorough,
+                                GError **error);

@@ -2,7 +2,7 @@
 
 #include "base/fs.h"
 #include "cli/output.h"
-#include "kit/bundle.h"
+#include "deploy/bundle.h"
 
 static char *kit_dir, *output;
 

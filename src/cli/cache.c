@@ -75,11 +75,11 @@ static bool run(CxCall *call, GError **error)
         return false;
     if (g_str_equal(action, "dir")) {
         g_autoptr(json_t) result = json_object();
-        cx_json_set_text(result, "dir", cache->root);
+        cx_json_set_text(result, "dir", cache->home);
         if (call->json)
             cx_print_json(result);
         else
-            cx_print("%s\n", cache->root);
+            cx_print("%s\n", cache->home);
         return true;
     }
     bool prunes = g_str_equal(action, "prune");

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 
 #include "cli/output.h"
-#include "kit/doctor.h"
+#include "setup/doctor.h"
 
 static char *kit_dir;
 

@@ -60,16 +60,6 @@ void cx_print_error(const char *message)
         cx_format("cudaxc: %s %s", cx_styled(stderr, CX_RED, "error:"), message));
 }
 
-const char *cx_size_text(guint64 size)
-{
-    static const char *const units[] = {"kB", "MB", "GB", "TB"};
-    double number = (double)size / 1000;
-    size_t unit = 0;
-    for (; number >= 1000 && unit + 1 < G_N_ELEMENTS(units); unit++)
-        number /= 1000;
-    return cx_format("%.1f %s", number, units[unit]);
-}
-
 const char *cx_typed_path(const char *path)
 {
     const char *inside = cx_path_below(path, cx_path_real("."));

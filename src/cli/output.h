@@ -20,12 +20,10 @@ void cx_print(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void cx_print_json(const json_t *value);
 void cx_print_error(const char *message);
 
-/* Such as "12.3 MB". */
-const char *cx_size_text(guint64 size);
 /* A path for the user to type: relative if it lies below the current folder, quoted if need be. */
 const char *cx_typed_path(const char *path);
 
 /* A cache whose downloads are shown, and whose long work stops cleanly on a signal. */
-CxCache *cx_cache_for_command(bool offline, GError **error);
+CX_CHECKED CxCache *cx_cache_for_command(bool offline, GError **error);
 /* From now on SIGINT, SIGTERM and SIGHUP ask the work to stop instead of ending the process. */
 void cx_catch_signals(void);

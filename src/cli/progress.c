@@ -1,7 +1,6 @@
 #include "cli/progress.h"
 
-#include "cli/output.h"
-
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>

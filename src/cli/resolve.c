@@ -23,7 +23,7 @@ static bool find_toolkit(CxToolkit *toolkit, const CxTarget *target, GError **er
         if (cx_toolkit_inspect(toolkit, dir, target, NULL))
             return true;
     return cx_fail(
-        error, "no installed toolkit has targets/%s%s; name one with --from%s", target->tree,
+        error, "no installed toolkit has targets/%s%s; name one with --from%s", target->cuda_folder,
         dirs->len ? cx_format(" (looked in %s)", cx_list_join(dirs, ", ")) : "",
         target->android ? ", since NVIDIA offers no public download for Android"
                         : cx_format(", or let 'cudaxc setup %s' download CUDA", target->name));
@@ -36,7 +36,7 @@ static json_t *find_libraries(const CxToolkit *toolkit, const CxTarget *target, 
     cx_toolkit_scan(toolkit, target, files);
     cx_layout_add(
         cuda, files,
-        &(CxArtifact){.name = "toolkit", .location = toolkit->root, .role = CX_ROLE_TARGET},
+        &(CxArtifact){.name = "toolkit", .location = toolkit->home, .role = CX_ROLE_TARGET},
         target);
     g_autoptr(json_t) libraries = json_object();
     CX_EACH (const CxLibrary *, library, cx_catalogue()) {

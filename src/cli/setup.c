@@ -2,10 +2,10 @@
 
 #include "base/fs.h"
 #include "cli/output.h"
-#include "kit/preset.h"
-#include "kit/setup.h"
+#include "emit/preset.h"
 #include "model/location.h"
 #include "model/request.h"
+#include "setup/setup.h"
 #include "store/fetch.h"
 
 static json_t *request;

@@ -27,7 +27,7 @@ typedef struct {
 
 /* CxElf: one for an ELF file, one for each ELF member of an archive, none for any other file.
  * `text` is looked for in each one's read-only data, unless it is NULL. */
-GPtrArray *cx_elf_read(const char *path, const char *text, GError **error);
+CX_CHECKED GPtrArray *cx_elf_read(const char *path, const char *text, GError **error);
 
 /* The CPU of a file or of an archive's first member, quickly; 0 for any other file. */
 int cx_elf_machine(const char *path);

@@ -15,4 +15,4 @@ typedef struct {
 } CxGpuImage;
 
 /* Appends a CxGpuImage for each piece of machine code or PTX in a section. */
-bool cx_fatbin_read(const guint8 *bytes, size_t size, GArray *images, GError **error);
+CX_CHECKED bool cx_fatbin_read(const guint8 *bytes, size_t size, GArray *images, GError **error);

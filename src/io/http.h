@@ -15,4 +15,4 @@ typedef struct {
 
 /* Safe in several threads at once. A 404 is CX_ERROR_MISSING, and a body over the limit is
  * CX_ERROR_DAMAGED. */
-bool cx_http_download(CxDownload *download, GError **error);
+CX_CHECKED bool cx_http_download(CxDownload *download, GError **error);

@@ -5,4 +5,4 @@
 
 /* Replaces RPATH and RUNPATH in the file's bytes with one RPATH, which the libraries below it
  * inherit, also for what they open while they run. */
-bool cx_rpath_set(GByteArray *file, const char *rpath, GError **error);
+CX_CHECKED bool cx_rpath_set(GByteArray *file, const char *rpath, GError **error);

@@ -5,9 +5,10 @@
 #include "base/text.h"
 
 /* Appends a binary or ASCII-armoured key file to a keyring in binary form. */
-bool cx_keyring_add(GByteArray *keyring, GBytes *key, const char *origin, GError **error);
+CX_CHECKED bool cx_keyring_add(GByteArray *keyring, GBytes *key, const char *origin,
+                               GError **error);
 
 /* Returns the signed text, and only that. `detached` is NULL for a clear-signed file. If
  * `fingerprints` is not empty, one of those keys must have signed. */
-char *cx_signature_verify(GBytes *file, GBytes *detached, const GByteArray *keyring,
-                          const CxList *fingerprints, GError **error);
+CX_CHECKED char *cx_signature_verify(GBytes *file, GBytes *detached, const GByteArray *keyring,
+                                     const CxList *fingerprints, GError **error);

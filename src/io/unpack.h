@@ -21,7 +21,8 @@ typedef struct {
  * Symbolic links are only listed, never made, so no entry can be written through one. Devices and
  * pipes are left out. Bytes that do not decode are CX_ERROR_DAMAGED; any other error is a refusal
  * or a fault of the disk. */
-CxTree *cx_unpack(const CxFeed *feed, const char *dir, CxUnpackLimits limits, GError **error);
+CX_CHECKED CxTree *cx_unpack(const CxFeed *feed, const char *dir, CxUnpackLimits limits,
+                             GError **error);
 
 /* Decompresses one gzip or xz file, or returns a plain one as it is. NUL-terminated. */
-GString *cx_decompress(const void *bytes, size_t size, size_t limit, GError **error);
+CX_CHECKED GString *cx_decompress(const void *bytes, size_t size, size_t limit, GError **error);

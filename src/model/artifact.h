@@ -39,5 +39,5 @@ bool cx_role_is_cuda(CxRole role);
 
 /* The form in a lock file in `dir`. */
 json_t *cx_artifact_to_json(const CxArtifact *artifact, const char *dir);
-bool cx_artifact_from_json(CxArtifact *artifact, const json_t *json, const char *dir,
-                           GError **error);
+CX_CHECKED bool cx_artifact_from_json(CxArtifact *artifact, const json_t *json, const char *dir,
+                                      GError **error);

@@ -31,7 +31,7 @@ const char *cx_catalogue_server(const char *product);
 /* In any letter case, with or without `CUDA::`; also by file name, such as nvidia-ml. */
 const CxLibrary *cx_catalogue_find(const char *name);
 /* The catalogue's spelling of a name for --with, or `all` or `all_static`. */
-const char *cx_catalogue_parse(const char *name, GError **error);
+CX_CHECKED const char *cx_catalogue_parse(const char *name, GError **error);
 /* The library that a file such as libcublas.so.12 or libcublas_static.a belongs to, or NULL. */
 const CxLibrary *cx_catalogue_for_file(const char *file_name);
 
@@ -54,7 +54,7 @@ typedef struct {
     GPtrArray *components; /* CxIniSection: what to fetch */
 } CxSelection;
 
-CxSelection *cx_selection_new(const CxList *with, const char *cuda, GError **error);
+CX_CHECKED CxSelection *cx_selection_new(const CxList *with, const char *cuda, GError **error);
 void cx_selection_free(CxSelection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CxSelection, cx_selection_free)
 

@@ -30,13 +30,13 @@ CxKit *cx_kit_new(void);
 void cx_kit_free(CxKit *kit);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CxKit, cx_kit_free)
 
-CxKit *cx_kit_read(const char *dir, GError **error);
+CX_CHECKED CxKit *cx_kit_read(const char *dir, GError **error);
 char *cx_kit_dump(const CxKit *kit);
 
 /* The kits in the nearest .cudaxc/, here or in a parent folder. */
 CxList *cx_kit_list(void);
 /* The kit in `dir`; if that is NULL, in $CUDAXC_KIT; else the only one that cx_kit_list finds. */
-CxKit *cx_kit_find(const char *dir, GError **error);
+CX_CHECKED CxKit *cx_kit_find(const char *dir, GError **error);
 
 /* An absolute path, for one that may be relative to the kit. */
 const char *cx_kit_path(const CxKit *kit, const char *path);

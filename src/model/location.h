@@ -8,16 +8,16 @@ bool cx_location_is_url(const char *location);
 
 /* Turns what a user typed into a location: file:// URLs and relative paths become absolute paths.
  * A user name and password are taken out of a URL, and kept aside for this run. */
-const char *cx_location_parse(const char *text, GError **error);
+CX_CHECKED const char *cx_location_parse(const char *text, GError **error);
 
 /* The "user:password" that was given for the URL's server, percent-encoded; or NULL. */
 const char *cx_location_credentials(const char *url);
 
 /* Appends a relative path from an index. Fails if that path would lead out of the base. */
-const char *cx_location_join(const char *base, const char *relative, GError **error);
+CX_CHECKED const char *cx_location_join(const char *base, const char *relative, GError **error);
 
 /* The place of a URL in a mirror, which is itself a location: MIRROR/HOST/PATH. */
-const char *cx_location_in_mirror(const char *mirror, const char *url, GError **error);
+CX_CHECKED const char *cx_location_in_mirror(const char *mirror, const char *url, GError **error);
 
 /* A path, percent-encoded. Commas are too, since they separate repositories. */
 const char *cx_location_encode(const char *path);

@@ -28,11 +28,12 @@ typedef struct {
 } CxLock;
 
 /* A file that does not exist reads as an empty lock. */
-CxLock *cx_lock_read(const char *path, GError **error);
-CxLock *cx_lock_parse(const char *text, size_t size, const char *path, GError **error);
+CX_CHECKED CxLock *cx_lock_read(const char *path, GError **error);
+CX_CHECKED CxLock *cx_lock_parse(const char *text, size_t size, const char *path, GError **error);
 void cx_lock_free(CxLock *lock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CxLock, cx_lock_free)
 
 /* Sets one target's entry in the file as it is now, so that setups side by side lose nothing.
  * A file that says the same already is not touched, whatever its line ends. */
-bool cx_lock_save(const char *path, const char *target, const CxPlan *plan, GError **error);
+CX_CHECKED bool cx_lock_save(const char *path, const char *target, const CxPlan *plan,
+                             GError **error);

@@ -8,10 +8,10 @@
 const char *cx_release_get(const char *version, const char *key);
 
 /* The redist label for X.Y, its newest known patch; a full label stands for itself. */
-const char *cx_release_label(const char *version, GError **error);
+CX_CHECKED const char *cx_release_label(const char *version, GError **error);
 
 /* The known releases that have a redist manifest with a Tegra build, joined for a message. */
 const char *cx_release_with_tegra(const char *before);
 
 /* "87" for 87, sm_87, SM87, compute_87 or 8.7; a suffix such as the `a` of 90a stays. */
-const char *cx_gpu_parse(const char *text, GError **error);
+CX_CHECKED const char *cx_gpu_parse(const char *text, GError **error);

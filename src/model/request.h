@@ -7,7 +7,8 @@
 #include "base/json.h"
 
 /* Adds one occurrence of an option, as typed. */
-bool cx_request_add(json_t *request, const char *option, const char *value, GError **error);
+CX_CHECKED bool cx_request_add(json_t *request, const char *option, const char *value,
+                               GError **error);
 
 /* The locked request, which may be NULL, with the given options in place of its own. */
 json_t *cx_request_merge(const json_t *locked, const json_t *given);
@@ -20,4 +21,4 @@ CxList *cx_request_changes(const json_t *before, const json_t *after);
 
 /* The form in a lock file in `dir`. */
 json_t *cx_request_store(const json_t *request, const char *dir);
-json_t *cx_request_restore(const json_t *stored, const char *dir, GError **error);
+CX_CHECKED json_t *cx_request_restore(const json_t *stored, const char *dir, GError **error);

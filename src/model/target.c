@@ -292,7 +292,7 @@ static bool finish(CxTarget *target, GError **error)
     }
     target->cpu = cx_target_get(target, "cpu");
     target->triple = cx_target_get(target, "triple");
-    target->tree = cx_target_get(target, "tree");
+    target->cuda_folder = cx_target_get(target, "tree");
     target->android = g_strcmp0(cx_target_get(target, "system"), "android") == 0;
     target->elf_machine = cx_text_number(cx_target_get(target, "elf-machine"));
     target->bits = cx_text_number(cx_target_get(target, "bits"));

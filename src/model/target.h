@@ -9,14 +9,15 @@ typedef struct {
     const char *name;       /* As asked for, in lower case: `jetson-orin` or `jetson-orin@6.2`. */
     const char *jetpack;    /* NULL for a target without JetPack releases. */
     const char *definition; /* A digest of what users' files say of it; NULL if it is built in. */
-    const char *cpu, *triple, *tree;
+    const char *cpu, *triple;
+    const char *cuda_folder; /* Its name in a toolkit's targets/: the key `tree`. */
     bool android;
     int elf_machine, bits;
     GHashTable *keys;
 } CxTarget;
 
 /* `jetpack` may be NULL; it replaces the default where the name has no `@`. */
-CxTarget *cx_target_load(const char *name, const char *jetpack, GError **error);
+CX_CHECKED CxTarget *cx_target_load(const char *name, const char *jetpack, GError **error);
 void cx_target_free(CxTarget *target);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CxTarget, cx_target_free)
 
@@ -42,7 +43,7 @@ CxList *cx_target_names(void);
 /* The targets that describe machines that nvcc runs on. */
 const GPtrArray *cx_target_build_machines(void);
 /* The one that this machine is. */
-const CxTarget *cx_target_host(GError **error);
+CX_CHECKED const CxTarget *cx_target_host(GError **error);
 /* Whether programs for the target run on this machine. */
 bool cx_target_is_native(const CxTarget *target);
 

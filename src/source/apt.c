@@ -27,24 +27,24 @@ static bool find_any(CxSolver *solver, const char *choices, CxPackage *package)
     return false;
 }
 
-static bool pick_component(const CxWant *want, CxSolver *solver, const CxIniSection *component,
-                           const char *host, GError **error)
+static bool pick_component(const CxServerQuery *query, CxSolver *solver,
+                           const CxIniSection *component, const char *host, GError **error)
 {
-    g_autofree char *release = g_strdelimit(g_strdup(cx_version_fields(want->cuda, 2)), ".", '-');
+    g_autofree char *release = g_strdelimit(g_strdup(cx_version_fields(query->cuda, 2)), ".", '-');
     g_autofree char *named = cx_text_replace(cx_ini_get(component, "apt"), "${release}", release);
-    g_autofree char *text = cx_text_replace(named, "${major}", cx_version_fields(want->cuda, 1));
+    g_autofree char *text = cx_text_replace(named, "${major}", cx_version_fields(query->cuda, 1));
     g_autoptr(CxList) items = cx_list_split(text, ",");
     bool is_needed =
-        cx_ini_get(component, "always") || cx_selection_required_from(want->selection, component);
+        cx_ini_get(component, "always") || cx_selection_required_from(query->selection, component);
     CX_EACH (const char *, item, items) {
         CxPackage package;
         if (find_any(solver, item, &package)) {
-            if (!cx_repository_add(want->artifacts, &package, host ? CX_ROLE_NVCC : CX_ROLE_TARGET,
+            if (!cx_repository_add(query->artifacts, &package, host ? CX_ROLE_NVCC : CX_ROLE_TARGET,
                                    host, error))
                 return false;
         } else if (is_needed && !strchr(item, '?')) {
             return cx_fail(error, "NVIDIA's repository for %s has no package %s%s; %s",
-                           want->target->name, item, host ? cx_format(" for %s", host) : "",
+                           query->target->name, item, host ? cx_format(" for %s", host) : "",
                            cx_ini_get(component, "always")
                                ? "choose another release of JetPack or CUDA"
                                : "leave that library out, or give its files with --from");
@@ -54,10 +54,10 @@ static bool pick_component(const CxWant *want, CxSolver *solver, const CxIniSect
 }
 
 /* `machine` is a build machine for the compiler's programs, or NULL for the target's files. */
-static bool pick_side(const CxWant *want, const GPtrArray *components, const CxTarget *machine,
-                      GError **error)
+static bool pick_side(const CxServerQuery *query, const GPtrArray *components,
+                      const CxTarget *machine, GError **error)
 {
-    const CxTarget *target = want->target;
+    const CxTarget *target = query->target;
     const char *architecture = cx_target_get(machine ? machine : target, "deb-arch");
     /* The board's own nvcc serves a build machine with the board's CPU. */
     const char *key = machine && !g_str_equal(machine->cpu, target->cpu) ? "host-apt" : "cuda-apt";
@@ -69,22 +69,22 @@ static bool pick_side(const CxWant *want, const GPtrArray *components, const CxT
             return cx_fail(error, "target %s names no repository in '%s'", target->name, key);
         if (!solver) {
             solver = cx_solver_new(architecture);
-            if (!load_with_target_keys(want->cache, solver, target, cx_target_get(target, key),
+            if (!load_with_target_keys(query->cache, solver, target, cx_target_get(target, key),
                                        "cuda", architecture, error))
                 return false;
         }
-        if (!pick_component(want, solver, component, machine ? machine->cpu : NULL, error))
+        if (!pick_component(query, solver, component, machine ? machine->cpu : NULL, error))
             return false;
     }
     return true;
 }
 
-bool cx_apt_resolve_cuda(const CxWant *want, const GPtrArray *components, GError **error)
+bool cx_apt_resolve_cuda(const CxServerQuery *query, const GPtrArray *components, GError **error)
 {
     CX_EACH (const CxTarget *, machine, cx_target_build_machines())
-        if (!pick_side(want, components, machine, error))
+        if (!pick_side(query, components, machine, error))
             return false;
-    return pick_side(want, components, NULL, error);
+    return pick_side(query, components, NULL, error);
 }
 
 /* The one of the distribution's default gcc, which need not be the newest that it has. */

@@ -15,10 +15,11 @@ void cx_contents_free(CxContents *contents);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CxContents, cx_contents_free)
 
 /* Makes the artifacts' trees available, fetching what must be. */
-bool cx_contents_load(CxContents *contents, const CxArtifacts *artifacts, GError **error);
+CX_CHECKED bool cx_contents_load(CxContents *contents, const CxArtifacts *artifacts,
+                                 GError **error);
 /* The same for one. */
-const CxTree *cx_contents_load_one(CxContents *contents, const CxArtifact *artifact,
-                                   GError **error);
+CX_CHECKED const CxTree *cx_contents_load_one(CxContents *contents, const CxArtifact *artifact,
+                                              GError **error);
 /* The tree of an artifact that was loaded. */
 const CxTree *cx_contents_get(const CxContents *contents, const CxArtifact *artifact);
 

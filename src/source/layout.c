@@ -2,7 +2,6 @@
 
 #include "base/fs.h"
 #include "io/elf.h"
-#include "source/toolkit.h"
 
 #include <string.h>
 
@@ -10,8 +9,8 @@ typedef struct {
     const CxTree *tree;
     const CxArtifact *artifact;
     const CxTarget *target;
-    const char *home;      /* The toolkit's folder in the tree; "" for the top. */
-    const char *tree_name; /* The folder in targets/ to take; NULL if there is no targets/. */
+    const char *home;        /* The toolkit's folder in the tree; "" for the top. */
+    const char *folder_name; /* The folder in targets/ to take; NULL if there is no targets/. */
 } Layout;
 
 bool cx_layout_is_program(const char *name)
@@ -97,7 +96,7 @@ static const char *find_home(const CxTree *tree)
 }
 
 /* The target's own tree; else the other Arm one, since packages are taken as given. */
-static const char *find_tree_name(const Layout *layout)
+static const char *find_folder_name(const Layout *layout)
 {
     const CxTarget *target = layout->target;
     g_autoptr(CxList) names = cx_list_new();
@@ -108,12 +107,12 @@ static const char *find_tree_name(const Layout *layout)
             cx_list_add_new(names, cx_path_top(rest));
     }
     const char *choices[] = {
-        target->tree, target->triple, cx_target_get(target, "tree-alias"),
+        target->cuda_folder, target->triple, cx_target_get(target, "tree-alias"),
         cx_target_build(target, cx_target_get(target, "server-since"), "tree")};
     for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
         if (choices[i] && cx_list_has(names, choices[i]))
             return choices[i];
-    return names->len ? target->tree : NULL;
+    return names->len ? target->cuda_folder : NULL;
 }
 
 static bool is_for(const Layout *layout, const char *path, int machine)
@@ -157,7 +156,7 @@ static char *name_in_toolkit(const Layout *layout, const CxEntry *entry, const c
         g_str_has_prefix(path, "nvvm/lib64/") || g_str_has_prefix(path, "samples/common/inc/"))
         return g_strdup(path);
     if ((rest = cx_text_after(path, "targets/"))) {
-        rest = layout->tree_name ? cx_path_below(rest, layout->tree_name) : NULL;
+        rest = layout->folder_name ? cx_path_below(rest, layout->folder_name) : NULL;
         return rest ? name_in_target(rest) : NULL;
     }
     if ((rest = cx_text_after(path, "cccl/lib/")))
@@ -172,7 +171,7 @@ static char *name_in_toolkit(const Layout *layout, const CxEntry *entry, const c
                    ? g_steal_pointer(&name)
                    : NULL;
     }
-    return layout->tree_name ? NULL : name_in_target(path);
+    return layout->folder_name ? NULL : name_in_target(path);
 }
 
 static char *name_in_system(const Layout *layout, const char *path)
@@ -272,7 +271,7 @@ const char *cx_layout_add(CxTree *cuda, const CxTree *tree, const CxArtifact *ar
                           const CxTarget *target)
 {
     Layout layout = {tree, artifact, target, find_home(tree), NULL};
-    layout.tree_name = find_tree_name(&layout);
+    layout.folder_name = find_folder_name(&layout);
     g_autoptr(CxTree) programs = cx_tree_new();
     CX_EACH (const CxEntry *, entry, tree->entries) {
         g_autofree char *name = name_entry(&layout, entry);
@@ -291,8 +290,8 @@ const char *cx_layout_add(CxTree *cuda, const CxTree *tree, const CxArtifact *ar
         CX_EACH (const CxEntry *, program, programs->entries)
             take(&layout, cuda, program, program->path);
     return cx_layout_flavour(
-        layout.tree_name && !g_str_equal(layout.tree_name, target->triple)
-            ? layout.tree_name
+        layout.folder_name && !g_str_equal(layout.folder_name, target->triple)
+            ? layout.folder_name
             : cx_format("%s %s", layout.home, cx_path_name(artifact->location)));
 }
 
@@ -322,8 +321,16 @@ bool cx_layout_has(const CxTree *cuda, const CxLibrary *library)
                   : cx_layout_find_library(cuda, library) != NULL;
 }
 
+const char *cx_layout_header_version(const char *header)
+{
+    int number =
+        header ? cx_text_number(cx_text_capture(header, "#\\s*define\\s+CUDART_VERSION\\s+(\\d+)"))
+               : 0;
+    return number ? cx_format("%d.%d", number / 1000, number % 1000 / 10) : NULL;
+}
+
 const char *cx_layout_version(const CxTree *cuda)
 {
     g_autofree char *header = cx_tree_read(cuda, "include/cuda_runtime_api.h");
-    return cx_toolkit_header_version(header);
+    return cx_layout_header_version(header);
 }

@@ -20,6 +20,8 @@ const char *cx_layout_add(CxTree *cuda, const CxTree *tree, const CxArtifact *ar
 const char *cx_layout_find_library(const CxTree *cuda, const CxLibrary *library);
 /* Whether the tree has the library, or the headers to make its stub from. */
 bool cx_layout_has(const CxTree *cuda, const CxLibrary *library);
+/* X.Y from the text of cuda_runtime_api.h, which may be NULL; or NULL. */
+const char *cx_layout_header_version(const char *header);
 /* X.Y of the headers, or NULL. */
 const char *cx_layout_version(const CxTree *cuda);
 

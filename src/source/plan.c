@@ -3,7 +3,7 @@
 #include "base/fs.h"
 #include "model/request.h"
 #include "source/apt.h"
-#include "source/origin.h"
+#include "source/cuda_source.h"
 #include "source/toolkit.h"
 
 #define CUDA_OPTIONS "cuda, cudnn, with, from, sysroot"
@@ -81,7 +81,7 @@ CxPlan *cx_plan_resolve(CxContents *contents, json_t *request, const CxPlan *loc
         keep_locked(plan, locked, is_cuda_or_root);
         plan->cuda = locked->cuda;
         plan->flavour = locked->flavour;
-    } else if (!cx_origin_resolve(contents, local, locked, peek, plan, error)) {
+    } else if (!cx_cuda_source_choose(contents, local, locked, peek, plan, error)) {
         return NULL;
     }
     if (locked && cx_request_agrees(locked->request, request, SYSROOT_OPTIONS))

@@ -4,7 +4,7 @@
 #include "base/fs.h"
 #include "model/location.h"
 #include "model/release.h"
-#include "store/index.h"
+#include "store/metadata.h"
 
 enum { MAX_MANIFEST_SIZE = 4 << 20 };
 
@@ -19,8 +19,8 @@ static const json_t *find_leaf(const json_t *platform, const char *cuda)
                  : json_object_get(platform, cx_format("cuda%s", cx_version_fields(cuda, 1)));
 }
 
-static bool add_leaf(const CxWant *want, const char *base, const json_t *leaf, CxArtifact artifact,
-                     GError **error)
+static bool add_leaf(const CxServerQuery *query, const char *base, const json_t *leaf,
+                     CxArtifact artifact, GError **error)
 {
     const char *path = cx_json_text(leaf, "relative_path");
     const char *size = cx_json_text(leaf, "size");
@@ -32,23 +32,23 @@ static bool add_leaf(const CxWant *want, const char *base, const json_t *leaf, C
                        artifact.name);
     if (!(artifact.location = cx_location_join(base, path, error)))
         return false;
-    cx_artifacts_add(want->artifacts, &artifact);
+    cx_artifacts_add(query->artifacts, &artifact);
     return true;
 }
 
-static bool fail_no_build(const CxWant *want, const char *platform, GError **error)
+static bool fail_no_build(const CxServerQuery *query, const char *platform, GError **error)
 {
-    const char *since = cx_target_get(want->target, "server-since");
-    if (since && cx_version_within(want->cuda, NULL, since))
+    const char *since = cx_target_get(query->target, "server-since");
+    if (since && cx_version_within(query->cuda, NULL, since))
         return cx_fail(error,
                        "CUDA %s has no Tegra build (%s); choose one of %s with --cuda, name the "
                        "board, as in jetson-xavier@5.1.2, or use sbsa-linux for an Arm server",
-                       want->cuda, platform, cx_release_with_tegra(since));
+                       query->cuda, platform, cx_release_with_tegra(since));
     return cx_fail(error, "CUDA %s has no build for %s; choose another release with --cuda",
-                   want->cuda, platform);
+                   query->cuda, platform);
 }
 
-static bool pick_for_hosts(const CxWant *want, const char *base, const json_t *entry,
+static bool pick_for_hosts(const CxServerQuery *query, const char *base, const json_t *entry,
                            CxArtifact artifact, GError **error)
 {
     const CxTarget *host = cx_target_host(error);
@@ -56,19 +56,19 @@ static bool pick_for_hosts(const CxWant *want, const char *base, const json_t *e
         return false;
     CX_EACH (const CxTarget *, machine, cx_target_build_machines()) {
         const char *platform = cx_target_get(machine, "platform");
-        const json_t *leaf = find_leaf(json_object_get(entry, platform), want->cuda);
+        const json_t *leaf = find_leaf(json_object_get(entry, platform), query->cuda);
         artifact.role = CX_ROLE_NVCC;
         artifact.host = machine->cpu;
         if (!leaf && machine == host)
             return cx_fail(error, "the manifest of CUDA %s has no nvcc for this machine (%s)",
-                           want->cuda, platform);
-        if (leaf && !add_leaf(want, base, leaf, artifact, error))
+                           query->cuda, platform);
+        if (leaf && !add_leaf(query, base, leaf, artifact, error))
             return false;
     }
     return true;
 }
 
-static bool pick_component(const CxWant *want, const char *base, const json_t *manifest,
+static bool pick_component(const CxServerQuery *query, const char *base, const json_t *manifest,
                            const CxIniSection *component, GError **error)
 {
     g_autoptr(CxList) names = cx_list_words(cx_ini_get(component, "redist"));
@@ -79,33 +79,33 @@ static bool pick_component(const CxWant *want, const char *base, const json_t *m
             artifact.name = cx_intern(name);
     artifact.version = cx_json_text(entry, "version");
     if (cx_ini_get(component, "side"))
-        return pick_for_hosts(want, base, entry, artifact, error);
+        return pick_for_hosts(query, base, entry, artifact, error);
 
-    const char *platform = cx_target_build(want->target, want->cuda, "platform");
+    const char *platform = cx_target_build(query->target, query->cuda, "platform");
     const json_t *builds = json_object_get(entry, platform);
-    const json_t *leaf = find_leaf(builds, want->cuda);
+    const json_t *leaf = find_leaf(builds, query->cuda);
     if (leaf)
-        return add_leaf(want, base, leaf, artifact, error);
-    const CxLibrary *required = cx_selection_required_from(want->selection, component);
+        return add_leaf(query, base, leaf, artifact, error);
+    const CxLibrary *required = cx_selection_required_from(query->selection, component);
     if (!required)
         return true;
     if (cx_ini_get(component, "always"))
-        return fail_no_build(want, platform, error);
+        return fail_no_build(query, platform, error);
     if (builds)
         return cx_fail(error,
                        "%s %s has no %s variant for CUDA %s; choose another release with --%s",
-                       artifact.name, artifact.version, platform, want->cuda, artifact.name);
+                       artifact.name, artifact.version, platform, query->cuda, artifact.name);
     return cx_fail(
         error,
         "NVIDIA ships no %s for %s with CUDA %s; leave it out, or give its packages with --from",
-        required->name, platform, want->cuda);
+        required->name, platform, query->cuda);
 }
 
-bool cx_redist_pick(const CxWant *want, const char *base, const json_t *manifest,
+bool cx_redist_pick(const CxServerQuery *query, const char *base, const json_t *manifest,
                     const GPtrArray *components, GError **error)
 {
     CX_EACH (const CxIniSection *, component, components)
-        if (!pick_component(want, base, manifest, component, error))
+        if (!pick_component(query, base, manifest, component, error))
             return false;
     return true;
 }
@@ -117,22 +117,22 @@ static bool is_whole_manifest(const char *bytes, size_t size)
     return json || json_error_code(&problem) != json_error_premature_end_of_input;
 }
 
-bool cx_redist_resolve(const CxWant *want, const char *base, const char *label,
+bool cx_redist_resolve(const CxServerQuery *query, const char *base, const char *label,
                        const GPtrArray *components, GError **error)
 {
     const char *location = cx_location_join(base, cx_format("redistrib_%s.json", label), error);
-    g_autoptr(GBytes) bytes =
-        location ? cx_index_read(want->cache, location, MAX_MANIFEST_SIZE, is_whole_manifest, error)
-                 : NULL;
+    g_autoptr(GBytes) bytes = location ? cx_metadata_read(query->cache, location, MAX_MANIFEST_SIZE,
+                                                          is_whole_manifest, error)
+                                       : NULL;
     if (!bytes) {
-        if (error && g_error_matches(*error, CX_ERROR, CX_ERROR_MISSING) && !want->cache->offline)
+        if (error && g_error_matches(*error, CX_ERROR, CX_ERROR_MISSING) && !query->cache->offline)
             cx_error_append(error, "; check that the release %s exists there", label);
         return false;
     }
     g_autoptr(json_t) manifest =
         cx_json_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
                       cx_format("the manifest %s", location), error);
-    return manifest && cx_redist_pick(want, base, manifest, components, error);
+    return manifest && cx_redist_pick(query, base, manifest, components, error);
 }
 
 CxList *cx_redist_labels(const char *dir)

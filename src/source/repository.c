@@ -4,7 +4,7 @@
 #include "io/signature.h"
 #include "io/unpack.h"
 #include "model/location.h"
-#include "store/index.h"
+#include "store/metadata.h"
 
 #include <string.h>
 #include <time.h>
@@ -33,7 +33,7 @@ static GByteArray *load_keys(CxCache *cache, CxTrust trust, GError **error)
                 error, "the key %s has no pinned fingerprint; add one to the target's file",
                 location);
         g_autoptr(GBytes) bytes =
-            location ? cx_index_read(cache, location, MAX_KEY_SIZE, NULL, error) : NULL;
+            location ? cx_metadata_read(cache, location, MAX_KEY_SIZE, NULL, error) : NULL;
         if (!bytes || !cx_keyring_add(keyring, bytes, location, error))
             return NULL;
     }
@@ -48,8 +48,8 @@ static bool is_whole_signature(const char *bytes, size_t size)
 
 static GBytes *read_file(const Repository *repository, const char *name, GError **error)
 {
-    return cx_index_read(repository->cache, cx_format("%s/%s", repository->suite_dir, name),
-                         MAX_RELEASE_SIZE, is_whole_signature, error);
+    return cx_metadata_read(repository->cache, cx_format("%s/%s", repository->suite_dir, name),
+                            MAX_RELEASE_SIZE, is_whole_signature, error);
 }
 
 static bool check_date(const char *release, GError **error)
@@ -124,7 +124,7 @@ static bool load_index(const Repository *repository, CxSolver *solver, const cha
                            MAX_INDEX_SIZE >> 20);
         g_clear_error(&failure);
         g_autoptr(GBytes) bytes =
-            cx_index_read_pinned(repository->cache, location, sha256, size, &failure);
+            cx_metadata_read_pinned(repository->cache, location, sha256, size, &failure);
         if (!bytes)
             continue;
         g_autoptr(GString) text =

@@ -11,14 +11,6 @@ enum { MAX_HEADER_SIZE = 16 << 20 };
 
 #define DEBIAN_HOME "usr/lib/nvidia-cuda-toolkit"
 
-const char *cx_toolkit_header_version(const char *header)
-{
-    int number =
-        header ? cx_text_number(cx_text_capture(header, "#\\s*define\\s+CUDART_VERSION\\s+(\\d+)"))
-               : 0;
-    return number ? cx_format("%d.%d", number / 1000, number % 1000 / 10) : NULL;
-}
-
 const char *cx_toolkit_nvcc_version(const char *nvcc, GError **error)
 {
     g_autoptr(CxList) command = cx_process_command(nvcc, "--version", NULL);
@@ -45,7 +37,7 @@ static const char *find_runtime(const char *dir)
     return NULL;
 }
 
-static bool take_tree(CxToolkit *toolkit, const char *dir, const char *library_dir)
+static bool take_folder(CxToolkit *toolkit, const char *dir, const char *library_dir)
 {
     const char *header = existing(dir, "include/cuda_runtime_api.h");
     if (!header || !library_dir || !find_runtime(library_dir))
@@ -55,19 +47,20 @@ static bool take_tree(CxToolkit *toolkit, const char *dir, const char *library_d
     toolkit->include_dir = cx_path_parent(header);
     toolkit->library_dir = library_dir;
     toolkit->stub_dir = existing(library_dir, "stubs");
-    toolkit->version = cx_toolkit_header_version(text);
+    toolkit->version = cx_layout_header_version(text);
     toolkit->flavour = cx_layout_flavour(cx_path_name(dir));
     return true;
 }
 
-static bool take_plain_tree(CxToolkit *toolkit, const char *dir)
+static bool take_plain_folder(CxToolkit *toolkit, const char *dir)
 {
-    return dir && (take_tree(toolkit, dir, existing(dir, "lib")) ||
-                   take_tree(toolkit, dir, existing(dir, "lib64")));
+    return dir && (take_folder(toolkit, dir, existing(dir, "lib")) ||
+                   take_folder(toolkit, dir, existing(dir, "lib64")));
 }
 
-/* People also name a target's tree, its include or library folder, bin/, nvcc itself, or a root. */
-static const char *find_root(const char *dir)
+/* People also name a target's folder, its include or library folder, bin/, nvcc itself, or a root.
+ */
+static const char *find_home(const char *dir)
 {
     dir = cx_path_real(dir);
     if (!cx_fs_is_dir(dir))
@@ -89,22 +82,22 @@ static const char *find_root(const char *dir)
         return cx_path_real(local);
     g_autoptr(CxList) names = cx_fs_list(cx_format("%s/usr/local", dir));
     cx_list_sort_versions(names);
-    const char *root = dir;
+    const char *home = dir;
     CX_EACH (const char *, name, names)
         if (cx_text_capture(name, "\\A(cuda-\\d+\\.\\d+)\\z"))
-            root = cx_format("%s/usr/local/%s", dir, name);
-    return root;
+            home = cx_format("%s/usr/local/%s", dir, name);
+    return home;
 }
 
-static bool take_listed_tree(CxToolkit *toolkit, const CxTarget *target, const char *targets,
-                             GError **error)
+static bool take_listed_folder(CxToolkit *toolkit, const CxTarget *target, const char *targets,
+                               GError **error)
 {
-    if (take_plain_tree(toolkit, existing(targets, target->tree)))
+    if (take_plain_folder(toolkit, existing(targets, target->cuda_folder)))
         return true;
     const char *since = cx_target_get(target, "server-since");
     const char *server = cx_target_build(target, since, "tree");
     CxToolkit other = *toolkit;
-    if (take_plain_tree(&other, existing(targets, server))) {
+    if (take_plain_folder(&other, existing(targets, server))) {
         if (!other.version || cx_version_within(other.version, since, NULL)) {
             *toolkit = other;
             return true;
@@ -112,83 +105,83 @@ static bool take_listed_tree(CxToolkit *toolkit, const CxTarget *target, const c
         return cx_fail(error,
                        "%s has the server build of CUDA %s (targets/%s), which Jetson cannot run; "
                        "for an Arm server, use the target %s",
-                       toolkit->root, other.version, server, server);
+                       toolkit->home, other.version, server, server);
     }
     g_autoptr(CxList) names = cx_fs_list(targets);
-    if (cx_list_has(names, target->tree))
+    if (cx_list_has(names, target->cuda_folder))
         return cx_fail(error,
                        "%s/%s lacks include/cuda_runtime_api.h or libcudart; install its "
                        "cudart packages",
-                       targets, target->tree);
+                       targets, target->cuda_folder);
     return cx_fail(error,
                    "%s has no targets/%s, only %s; install CUDA's cross packages for it, or "
                    "leave out --from to download them",
-                   toolkit->root, target->tree,
+                   toolkit->home, target->cuda_folder,
                    names->len ? cx_list_join(names, ", ") : "an empty targets/");
 }
 
 bool cx_toolkit_inspect(CxToolkit *toolkit, const char *dir, const CxTarget *target, GError **error)
 {
-    const char *root = find_root(dir);
-    *toolkit = (CxToolkit){.root = root, .scattered = existing(root, "usr")};
-    toolkit->nvcc = existing(root, toolkit->scattered ? DEBIAN_HOME "/bin/nvcc" : "bin/nvcc");
+    const char *home = find_home(dir);
+    *toolkit = (CxToolkit){.home = home, .scattered = existing(home, "usr")};
+    toolkit->nvcc = existing(home, toolkit->scattered ? DEBIAN_HOME "/bin/nvcc" : "bin/nvcc");
     if (!cx_fs_exists(dir))
         return cx_fail_as(error, CX_ERROR_MISSING, "%s does not exist", dir);
-    const char *targets = existing(root, "targets");
-    if (targets && !take_listed_tree(toolkit, target, targets, error))
+    const char *targets = existing(home, "targets");
+    if (targets && !take_listed_folder(toolkit, target, targets, error))
         return false;
     if (toolkit->scattered)
-        take_tree(toolkit, existing(root, "usr"),
-                  existing(root, cx_format("usr/lib/%s", target->triple)));
-    else if (!targets && !take_plain_tree(toolkit, root))
-        take_plain_tree(toolkit, existing(root, target->tree));
+        take_folder(toolkit, existing(home, "usr"),
+                    existing(home, cx_format("usr/lib/%s", target->triple)));
+    else if (!targets && !take_plain_folder(toolkit, home))
+        take_plain_folder(toolkit, existing(home, target->cuda_folder));
     if (!toolkit->target_dir)
         return cx_fail(error,
                        "%s holds no CUDA for %s: there is no targets/%s, and no include/ with "
                        "cuda_runtime_api.h beside a lib/ with libcudart",
-                       dir, target->name, target->tree);
-    /* With no targets/ folder, only its files tell whose tree this is. */
+                       dir, target->name, target->cuda_folder);
+    /* With no targets/ folder, only its files tell whose folder this is. */
     int machine = targets ? 0 : cx_elf_machine(find_runtime(toolkit->library_dir));
     if (machine && machine != target->elf_machine)
         return cx_fail(error, "%s has CUDA for %s, and %s needs %s; give the target's own files",
-                       root, cx_elf_machine_name(machine), target->name,
+                       home, cx_elf_machine_name(machine), target->name,
                        cx_elf_machine_name(target->elf_machine));
     return toolkit->version ||
            cx_fail(error, "%s/cuda_runtime_api.h does not define CUDART_VERSION",
                    toolkit->include_dir);
 }
 
-static void scan_below(CxTree *tree, const char *root, const char *path)
+static void scan_below(CxTree *tree, const char *home, const char *path)
 {
-    g_autofree char *source = g_build_filename(root, path, NULL);
+    g_autofree char *source = g_build_filename(home, path, NULL);
     cx_tree_scan(tree, source, path, CX_SCAN_FOLLOWED);
 }
 
 /* Only CUDA's own names, since the rest of the system lies beside them. */
-static void scan_matching(CxTree *tree, const char *root, const char *dir,
+static void scan_matching(CxTree *tree, const char *home, const char *dir,
                           bool (*is_ours)(const char *))
 {
-    g_autoptr(CxList) names = cx_fs_list(cx_format("%s/%s", root, dir));
+    g_autoptr(CxList) names = cx_fs_list(cx_format("%s/%s", home, dir));
     CX_EACH (const char *, name, names)
         if (is_ours(name))
-            scan_below(tree, root, cx_format("%s%s%s", dir, *dir ? "/" : "", name));
+            scan_below(tree, home, cx_format("%s%s%s", dir, *dir ? "/" : "", name));
 }
 
 static void scan_scattered(const CxToolkit *toolkit, const CxTarget *target, CxTree *tree)
 {
-    const char *root = toolkit->root;
+    const char *home = toolkit->home;
     if (toolkit->nvcc) {
-        scan_below(tree, root, DEBIAN_HOME);
-        scan_matching(tree, root, "usr/bin", cx_layout_is_program);
+        scan_below(tree, home, DEBIAN_HOME);
+        scan_matching(tree, home, "usr/bin", cx_layout_is_program);
     }
-    scan_below(tree, root, "usr/share/doc/nvidia-cuda-toolkit/copyright");
-    scan_below(tree, root, "usr/share/doc/nvidia-cuda-dev/copyright");
+    scan_below(tree, home, "usr/share/doc/nvidia-cuda-toolkit/copyright");
+    scan_below(tree, home, "usr/share/doc/nvidia-cuda-dev/copyright");
     if (!toolkit->target_dir)
         return;
-    scan_matching(tree, root, "usr/include", cx_layout_is_header);
-    scan_matching(tree, root, cx_format("usr/include/%s", target->triple), cx_layout_is_header);
-    scan_matching(tree, root, cx_format("usr/lib/%s", target->triple), cx_layout_is_library);
-    scan_below(tree, root, cx_format("usr/lib/%s/stubs", target->triple));
+    scan_matching(tree, home, "usr/include", cx_layout_is_header);
+    scan_matching(tree, home, cx_format("usr/include/%s", target->triple), cx_layout_is_header);
+    scan_matching(tree, home, cx_format("usr/lib/%s", target->triple), cx_layout_is_library);
+    scan_below(tree, home, cx_format("usr/lib/%s/stubs", target->triple));
 }
 
 void cx_toolkit_scan(const CxToolkit *toolkit, const CxTarget *target, CxTree *tree)
@@ -200,8 +193,8 @@ void cx_toolkit_scan(const CxToolkit *toolkit, const CxTarget *target, CxTree *t
     static const char *const parts[] = {"bin", "nvvm", "extras/CUPTI", "compute-sanitizer",
                                         "samples/common/inc"};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        scan_below(tree, toolkit->root, parts[i]);
-    scan_matching(tree, toolkit->root, "", cx_layout_is_licence);
+        scan_below(tree, toolkit->home, parts[i]);
+    scan_matching(tree, toolkit->home, "", cx_layout_is_licence);
     if (toolkit->target_dir) {
         cx_tree_scan(tree, cx_path_real(toolkit->include_dir), "include", CX_SCAN_FOLLOWED);
         cx_tree_scan(tree, cx_path_real(toolkit->library_dir), "lib", CX_SCAN_FOLLOWED);
@@ -212,7 +205,7 @@ static void add_candidate(CxList *dirs, const char *dir)
 {
     /* Under `cudaxc run`, the variables name a kit. */
     if (dir && cx_fs_exists(dir) && !existing(cx_path_real(dir), "../kit.json"))
-        cx_list_add_new(dirs, find_root(dir));
+        cx_list_add_new(dirs, find_home(dir));
 }
 
 CxList *cx_toolkit_candidates(void)

@@ -1,4 +1,5 @@
-/* CUDA in a folder of this machine: an installed toolkit, a board's root, or a bare target tree. */
+/* CUDA in a folder of this machine: an installed toolkit, a board's root, or a bare target folder.
+ */
 #pragma once
 
 #include "base/tree.h"
@@ -6,18 +7,18 @@
 
 /* Absolute paths, interned; NULL for what the folder lacks. */
 typedef struct {
-    const char *root;
+    const char *home;
     const char *target_dir, *include_dir, *library_dir, *stub_dir;
     const char *version; /* X.Y, from the target's headers */
     const char *flavour;
     const char *nvcc;
-    bool scattered; /* Debian's layout, mixed with everything else below `root`/usr. */
+    bool scattered; /* Debian's layout, mixed with everything else below `home`/usr. */
 } CxToolkit;
 
-/* Fills in what the folder has. Fails, saying what it has instead, if the target's tree is not
+/* Fills in what the folder has. Fails, saying what it has instead, if the target's folder is not
  * among it; `nvcc` is set even then. */
-bool cx_toolkit_inspect(CxToolkit *toolkit, const char *dir, const CxTarget *target,
-                        GError **error);
+CX_CHECKED bool cx_toolkit_inspect(CxToolkit *toolkit, const char *dir, const CxTarget *target,
+                                   GError **error);
 
 /* Adds the toolkit's files under the names of a plain toolkit, which cx_layout_add reads. */
 void cx_toolkit_scan(const CxToolkit *toolkit, const CxTarget *target, CxTree *tree);
@@ -25,7 +26,5 @@ void cx_toolkit_scan(const CxToolkit *toolkit, const CxTarget *target, CxTree *t
 /* The folders where toolkits are installed on this machine, the likeliest first. */
 CxList *cx_toolkit_candidates(void);
 
-/* X.Y from the text of cuda_runtime_api.h, which may be NULL; or NULL. */
-const char *cx_toolkit_header_version(const char *header);
 /* The full version that an nvcc reports. */
-const char *cx_toolkit_nvcc_version(const char *nvcc, GError **error);
+CX_CHECKED const char *cx_toolkit_nvcc_version(const char *nvcc, GError **error);

@@ -27,6 +27,6 @@ bool cx_validate_library(const CxTree *cuda, const char *path, const CxTarget *t
         return cx_fail(error,
                        "%s is built for glibc, which Android does not have; CUDA for Linux "
                        "is no substitute, so give a real targets/%s tree",
-                       name, target->tree);
+                       name, target->cuda_folder);
     return parts;
 }

@@ -4,5 +4,5 @@
 #include "base/tree.h"
 #include "model/target.h"
 
-bool cx_validate_library(const CxTree *cuda, const char *path, const CxTarget *target,
-                         GError **error);
+CX_CHECKED bool cx_validate_library(const CxTree *cuda, const char *path, const CxTarget *target,
+                                    GError **error);

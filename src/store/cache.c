@@ -16,15 +16,15 @@ enum { MAX_NOTE_SIZE = 1 << 20 };
 
 CxCache *cx_cache_new(bool offline, GError **error)
 {
-    const char *root = cx_getenv("CUDAXC_CACHE_DIR");
+    const char *home = cx_getenv("CUDAXC_CACHE_DIR");
     const char *mirror = cx_getenv("CUDAXC_MIRROR");
     if (mirror && !(mirror = cx_location_parse(mirror, error))) {
         g_prefix_error(error, "CUDAXC_MIRROR: ");
         return NULL;
     }
     CxCache *cache = g_new(CxCache, 1);
-    root = cx_path_absolute(root ? root : cx_format("%s/cudaxc", g_get_user_cache_dir()));
-    *cache = (CxCache){root, cx_format("%s/v1", root), mirror, offline, NULL, -1};
+    home = cx_path_absolute(home ? home : cx_format("%s/cudaxc", g_get_user_cache_dir()));
+    *cache = (CxCache){home, cx_format("%s/v1", home), mirror, offline, NULL, -1};
     return cache;
 }
 
@@ -61,7 +61,7 @@ int cx_cache_lock_entry(const CxCache *cache, const CxArtifact *artifact, GError
         cx_fs_make_parent(path, NULL) ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666) : -1;
     if (fd < 0) {
         bool is_read_only = errno == EACCES || errno == EROFS;
-        cx_error_set_errno(error, "add to the cache", cache->root);
+        cx_error_set_errno(error, "add to the cache", cache->home);
         cx_error_append(error, "%s", is_read_only ? OTHER_CACHE : "");
         return -1;
     }
@@ -102,7 +102,7 @@ const char *cx_cache_recall(const CxCache *cache, const char *key)
 
 void cx_cache_remember(const CxCache *cache, const char *key, const char *value)
 {
-    cx_fs_write(note_path(cache, key), value, strlen(value), NULL);
+    cx_ignore(cx_fs_write(note_path(cache, key), value, strlen(value), NULL));
 }
 
 const char *cx_cache_digest(const CxCache *cache, const char *path, GError **error)

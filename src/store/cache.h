@@ -25,7 +25,7 @@ typedef enum {
 typedef void (*CxProgress)(const char *name, CxTransferState state, guint64 done, guint64 size);
 
 typedef struct {
-    const char *root;   /* What the user calls the cache. */
+    const char *home;   /* What the user calls the cache. */
     const char *dir;    /* Its folder for this format. */
     const char *mirror; /* A location, or NULL. */
     bool offline;
@@ -34,27 +34,29 @@ typedef struct {
 } CxCache;
 
 /* Reads CUDAXC_CACHE_DIR and CUDAXC_MIRROR. Touches no file. */
-CxCache *cx_cache_new(bool offline, GError **error);
+CX_CHECKED CxCache *cx_cache_new(bool offline, GError **error);
 void cx_cache_free(CxCache *cache);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CxCache, cx_cache_free)
 
 /* Makes the cache if need be and locks it until it is freed. A read-only cache opens too. */
-bool cx_cache_open(CxCache *cache, bool exclusive, GError **error);
+CX_CHECKED bool cx_cache_open(CxCache *cache, bool exclusive, GError **error);
 
 const char *cx_cache_path(const CxCache *cache, const char *area, const char *name);
 
 /* Locks one entry for making it. Returns the descriptor to close, or -1. */
-int cx_cache_lock_entry(const CxCache *cache, const CxArtifact *artifact, GError **error);
+CX_CHECKED int cx_cache_lock_entry(const CxCache *cache, const CxArtifact *artifact,
+                                   GError **error);
 
 /* The unpacked archive, after cx_entry_verify on each file. */
-CxTree *cx_cache_tree(const CxCache *cache, const char *sha256, bool thorough, GError **error);
+CX_CHECKED CxTree *cx_cache_tree(const CxCache *cache, const char *sha256, bool thorough,
+                                 GError **error);
 
 /* Where a location's bytes are read: itself, or its place in the mirror. */
-const char *cx_cache_route(const CxCache *cache, const char *location, GError **error);
+CX_CHECKED const char *cx_cache_route(const CxCache *cache, const char *location, GError **error);
 
 /* Notes are a saving only, so failing to keep one is no error. The result is interned. */
 const char *cx_cache_recall(const CxCache *cache, const char *key);
 void cx_cache_remember(const CxCache *cache, const char *key, const char *value);
 
 /* A local file's digest, remembered while the file stays the same. Interned. */
-const char *cx_cache_digest(const CxCache *cache, const char *path, GError **error);
+CX_CHECKED const char *cx_cache_digest(const CxCache *cache, const char *path, GError **error);

@@ -72,9 +72,9 @@ static bool unpack_staged(Reader *reader, const CxArtifact *artifact, const char
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
-    g_autofree char *index = cx_tree_dump(tree);
+    g_autofree char *listing = cx_tree_dump(tree);
     const char *name = cx_path_name(artifact->location);
-    return cx_fs_write(cx_format("%s/index", staging), index, strlen(index), error) &&
+    return cx_fs_write(cx_format("%s/index", staging), listing, strlen(listing), error) &&
            cx_fs_write(cx_format("%s/name", staging), name, strlen(name), error);
 }
 
@@ -92,7 +92,7 @@ static bool make_tree(Batch *batch, const CxArtifact *artifact, CxTransfer *tran
     Reader reader = {batch, transfer};
     bool made = cx_fs_remove(staging, error) && unpack_staged(&reader, artifact, staging, error) &&
                 cx_fs_remove(dir, error) && publish(staging, dir, error);
-    cx_fs_remove(staging, NULL);
+    cx_ignore(cx_fs_remove(staging, NULL));
     return made;
 }
 
@@ -152,7 +152,7 @@ static bool copy_to_mirror(Batch *batch, const CxArtifact *artifact, CxTransfer 
     const char *staged = cx_format("%s.partial", path);
     bool copied = cx_fs_remove(staged, error) && cx_fs_copy(verified, staged, 0666, error) &&
                   publish(staged, path, error);
-    cx_fs_remove(staged, NULL);
+    cx_ignore(cx_fs_remove(staged, NULL));
     return copied;
 }
 

@@ -5,12 +5,12 @@
 
 /* Adds a CxTree for each archive to `trees`, under its digest. Folders, and archives that `trees`
  * has already, are passed over. */
-bool cx_fetch_trees(CxCache *cache, const CxArtifacts *artifacts, GHashTable *trees,
-                    GError **error);
+CX_CHECKED bool cx_fetch_trees(CxCache *cache, const CxArtifacts *artifacts, GHashTable *trees,
+                               GError **error);
 
 /* Copies each archive that has a URL to its place in a mirror folder, unless it is there. */
-bool cx_fetch_into_mirror(CxCache *cache, const CxArtifacts *artifacts, const char *mirror,
-                          GError **error);
+CX_CHECKED bool cx_fetch_into_mirror(CxCache *cache, const CxArtifacts *artifacts,
+                                     const char *mirror, GError **error);
 
 /* Whether getting the artifact would need no download. */
 bool cx_fetch_is_cached(const CxCache *cache, const CxArtifact *artifact);

@@ -7,7 +7,8 @@ typedef struct CxTransfer CxTransfer;
 
 /* Takes the cache's copy, the local file or the mirror's, or else starts or resumes the download.
  * The caller holds the entry's lock. The work runs in a thread of its own. */
-CxTransfer *cx_transfer_start(const CxCache *cache, const CxArtifact *artifact, GError **error);
+CX_CHECKED CxTransfer *cx_transfer_start(const CxCache *cache, const CxArtifact *artifact,
+                                         GError **error);
 /* Stops the transfer if it still runs. */
 void cx_transfer_free(CxTransfer *transfer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CxTransfer, cx_transfer_free)
@@ -20,7 +21,7 @@ gint64 cx_transfer_wait(CxTransfer *transfer, gint64 offset);
 
 /* Waits for the end, and returns the path of the verified file. If the digest is wrong, the error
  * is CX_ERROR_DAMAGED, and the cache no longer has those bytes. */
-const char *cx_transfer_finish(CxTransfer *transfer, GError **error);
+CX_CHECKED const char *cx_transfer_finish(CxTransfer *transfer, GError **error);
 
 /* Whether some bytes came from an earlier run, so that starting afresh may mend a wrong digest. */
 bool cx_transfer_used_old_bytes(const CxTransfer *transfer);

@@ -16,9 +16,9 @@ GArray *cx_cache_entries(const CxCache *cache);
 
 /* Hashes every byte of the entry. What is damaged is removed, so that it is fetched again, and
  * `damage` says what it was; it stays NULL for a sound entry. */
-bool cx_cache_verify(const CxCache *cache, const CxCacheEntry *entry, const char **damage,
-                     GError **error);
+CX_CHECKED bool cx_cache_verify(const CxCache *cache, const CxCacheEntry *entry,
+                                const char **damage, GError **error);
 
 /* Removes the entries that were last used before `time`, as listed in `removed`, and what stopped
  * runs left behind. The cache must be open exclusively. */
-bool cx_cache_prune(const CxCache *cache, gint64 time, GArray *removed, GError **error);
+CX_CHECKED bool cx_cache_prune(const CxCache *cache, gint64 time, GArray *removed, GError **error);

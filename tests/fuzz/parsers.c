@@ -34,8 +34,8 @@ TARGET(manifest)
     g_autoptr(CxList) with = cx_list_words("all cudnn");
     g_autoptr(CxSelection) selection = cx_selection_new(with, "12.6", NULL);
     g_autoptr(CxArtifacts) artifacts = cx_artifacts_new();
-    cx_redist_pick(&(CxWant){NULL, target, "12.6.1", selection, artifacts}, "https://example.test",
-                   json, selection->components, NULL);
+    cx_redist_pick(&(CxServerQuery){NULL, target, "12.6.1", selection, artifacts},
+                   "https://example.test", json, selection->components, NULL);
 }
 
 TARGET(tree)

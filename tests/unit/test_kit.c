@@ -1,9 +1,9 @@
 #include "unit.h"
 
 #include "audit/gpu.h"
-#include "kit/compiler.h"
-#include "kit/stage.h"
+#include "base/stage.h"
 #include "source/layout.h"
+#include "toolchain/compiler.h"
 
 #include <sys/stat.h>
 
@@ -108,7 +108,7 @@ TEST(files_of_the_user_survive_a_kill_right_after_the_exchange)
     assert_int_equal(rename(other, cx_format("%s/.kit.staging", dir)), 0);
     publish(place, "three", true);
     g_autoptr(CxList) names = cx_fs_list(place);
-    assert_string_equal(cx_list_join(names, " "), CX_STAGE_INDEX " changing d notes");
+    assert_string_equal(cx_list_join(names, " "), CX_STAGE_LISTING " changing d notes");
 }
 
 static CxFit fit(const CxGpuImage *images, guint count, int gpu)

@@ -1,0 +1,6 @@
+core_sources += files(
+  'assembly.c',
+  'cuda.c',
+  'platform.c',
+  'sysroot.c',
+)

@@ -1,0 +1,273 @@
+#include "base/stage.h"
+
+#include "base/digest.h"
+#include "base/fs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+bool cx_stage_check_place(const char *place, bool is_ours, const char *kind, GError **error)
+{
+    g_autoptr(CxList) names = cx_fs_list(place);
+    if (cx_fs_exists(place) && !cx_fs_is_dir(place))
+        return cx_fail(error, "%s is a file, not a %s; name another folder with -o", place, kind);
+    return !names->len || is_ours ||
+           cx_fail(error,
+                   "%s holds something other than a %s (such as %s); name a new or empty "
+                   "folder with -o",
+                   place, kind, (char *)names->pdata[0]);
+}
+
+static CxTree *load_listing(const char *dir, GError **error)
+{
+    return cx_tree_load(cx_format("%s/" CX_STAGE_LISTING, dir), dir, error);
+}
+
+CxTree *cx_stage_verify(const char *dir, bool thorough, GError **error)
+{
+    g_autoptr(CxTree) tree = load_listing(dir, error);
+    if (!tree)
+        return NULL;
+    CX_EACH (const CxEntry *, entry, tree->entries)
+        if (!cx_entry_verify(entry, dir, thorough, error))
+            return NULL;
+    return g_steal_pointer(&tree);
+}
+
+static CxList *top_names(const CxTree *tree)
+{
+    CxList *names = cx_list_new();
+    CX_EACH (const CxEntry *, entry, tree->entries)
+        if (!names->len || !cx_path_below(entry->path, cx_list_last(names)))
+            cx_list_add_new(names, cx_path_top(entry->path));
+    return names;
+}
+
+/* What the user put at the top of an earlier folder, such as a build folder, moves over. */
+static bool carry_over(const CxTree *listed, const char *from, const char *to, GError **error)
+{
+    g_autoptr(CxList) ours = top_names(listed);
+    cx_list_add(ours, CX_STAGE_LISTING);
+    g_autoptr(CxList) names = cx_fs_list(from);
+    CX_EACH (const char *, name, names) {
+        const char *source = cx_format("%s/%s", from, name);
+        const char *kept = cx_format("%s/%s", to, name);
+        if (!cx_list_has(ours, name) && !cx_fs_exists(kept) && rename(source, kept) != 0)
+            return cx_fail(error, "cannot move %s back into %s: %s; move it yourself", source, to,
+                           g_strerror(errno));
+    }
+    return true;
+}
+
+/* A run that was killed right after the exchange has left the earlier folder here. */
+static bool clear_leftover(const char *dir, const char *place, GError **error)
+{
+    g_autoptr(CxTree) listed = load_listing(dir, NULL);
+    return (!listed || carry_over(listed, dir, place, error)) && cx_fs_remove(dir, error);
+}
+
+CxStage *cx_stage_open(const char *place, GError **error)
+{
+    const char *parent = cx_path_parent(place);
+    if (!cx_fs_make_dir(parent, error))
+        return NULL;
+    g_auto(CxFd) guard = open(parent, O_RDONLY | O_CLOEXEC);
+    const char *dir = cx_format("%s/.%s.staging", parent, cx_path_name(place));
+    if (!(guard >= 0 || cx_fail_errno(error, "open", parent)) ||
+        !cx_fs_lock(guard, true, parent, error) || !clear_leftover(dir, place, error) ||
+        !cx_fs_make_dir(dir, error))
+        return NULL;
+    CxTree *old = load_listing(place, NULL);
+    CxStage *stage = g_new(CxStage, 1);
+    *stage = (CxStage){.dir = dir,
+                       .place = place,
+                       .tree = cx_tree_new(),
+                       .old = old ? old : cx_tree_new(),
+                       .guard = g_steal_fd(&guard)};
+    return stage;
+}
+
+void cx_stage_free(CxStage *stage)
+{
+    if (!stage)
+        return;
+    if (!stage->must_stay)
+        cx_ignore(cx_fs_remove(stage->dir, NULL));
+    close(stage->guard);
+    cx_tree_free(stage->tree);
+    cx_tree_free(stage->old);
+    g_clear_error(&stage->error);
+    g_free(stage);
+}
+
+const char *cx_stage_path(const CxStage *stage, const char *path)
+{
+    return cx_format("%s/%s", stage->dir, path);
+}
+
+bool cx_stage_has(const CxStage *stage, const char *path)
+{
+    return cx_tree_get(stage->tree, path);
+}
+
+static bool may_add(CxStage *stage, const char *path)
+{
+    return !stage->error && cx_interrupt_check(&stage->error) && !cx_stage_has(stage, path);
+}
+
+/* `make` is link or symlink. Most folders exist already, so they are made only on failure. */
+static bool make_name(int (*make)(const char *, const char *), const char *target, const char *path)
+{
+    return make(target, path) == 0 ||
+           (errno == ENOENT && cx_fs_make_parent(path, NULL) && make(target, path) == 0);
+}
+
+static int mode_of(const CxStage *stage, bool executable)
+{
+    return (executable ? 0555 : 0444) | (stage->writable ? 0200 : 0);
+}
+
+/* The earlier folder's file at the path, if it is sound and would not change. */
+static const CxEntry *find_unchanged(const CxStage *stage, const char *path, const CxEntry *entry)
+{
+    const CxEntry *old = stage->writable ? NULL : cx_tree_get(stage->old, path);
+    if (!old || old->link || old->size != entry->size || old->executable != entry->executable ||
+        g_strcmp0(old->sha256, entry->sha256) != 0 ||
+        (!entry->sha256 && old->mtime != entry->mtime))
+        return NULL;
+    return cx_entry_verify(old, stage->place, false, NULL) ? old : NULL;
+}
+
+static bool keep_unchanged(CxStage *stage, const char *path, CxEntry *entry)
+{
+    const CxEntry *old = find_unchanged(stage, path, entry);
+    if (!old || !make_name(link, old->source, entry->source))
+        return false;
+    entry->mtime = old->mtime;
+    return true;
+}
+
+void cx_stage_put(CxStage *stage, const char *path, const CxEntry *entry)
+{
+    if (!may_add(stage, path))
+        return;
+    g_autofree char *staged = g_strconcat(stage->dir, "/", path, NULL);
+    CxEntry added = *entry;
+    if (entry->link) {
+        /* Where one package has a link and another a folder, the folder wins. */
+        if (!make_name(symlink, entry->link, staged)) {
+            if (errno != EEXIST)
+                cx_error_set_errno(&stage->error, "create", staged);
+            return;
+        }
+    } else {
+        added.source = staged;
+        if (!keep_unchanged(stage, path, &added) &&
+            !(entry->shareable && !stage->writable && make_name(link, entry->source, staged)) &&
+            !cx_fs_copy(entry->source, staged, mode_of(stage, entry->executable), &stage->error))
+            return;
+    }
+    cx_tree_put(stage->tree, path, &added);
+}
+
+void cx_stage_put_tree(CxStage *stage, const char *dir, const CxTree *tree)
+{
+    /* Files first, so that none is written through a link. */
+    CX_EACH (const CxEntry *, entry, tree->entries) {
+        g_autofree char *path = g_strconcat(dir, "/", entry->path, NULL);
+        if (!entry->link)
+            cx_stage_put(stage, path, entry);
+    }
+    CX_EACH (const CxEntry *, entry, tree->entries) {
+        g_autofree char *end = entry->link ? cx_tree_resolve(tree, entry->path) : NULL;
+        g_autofree char *parent = end ? cx_tree_resolve(tree, cx_path_parent(entry->path)) : NULL;
+        /* A link below another link would be made in some other folder than its name says. */
+        if (parent && *end && g_str_equal(*parent ? parent : ".", cx_path_parent(entry->path)))
+            cx_stage_put(
+                stage, cx_format("%s/%s", dir, entry->path),
+                &(CxEntry){.link = (char *)cx_path_relative(cx_path_parent(entry->path), end)});
+    }
+}
+
+void cx_stage_link(CxStage *stage, const char *path, const char *target)
+{
+    cx_stage_put(stage, path, &(CxEntry){.link = (char *)target, .generated = true});
+}
+
+void cx_stage_write(CxStage *stage, const char *path, const void *bytes, size_t size,
+                    bool executable)
+{
+    if (!may_add(stage, path))
+        return;
+    g_autofree char *sha256 = cx_digest_of_bytes(bytes, size);
+    CxEntry entry = {.source = (char *)cx_stage_path(stage, path),
+                     .sha256 = sha256,
+                     .size = size,
+                     .executable = executable,
+                     .generated = true};
+    if (!keep_unchanged(stage, path, &entry)) {
+        /* With no time in the list, these few files are hashed at every check. */
+        g_auto(CxFd) fd =
+            cx_fs_create(entry.source, mode_of(stage, executable) | 0200, &stage->error);
+        if (fd < 0 || !cx_fd_write(fd, bytes, size, entry.source, &stage->error))
+            return;
+    }
+    cx_tree_put(stage->tree, path, &entry);
+}
+
+void cx_stage_write_text(CxStage *stage, const char *path, const char *text)
+{
+    cx_stage_write(stage, path, text, strlen(text), false);
+}
+
+bool cx_stage_check(CxStage *stage, GError **error)
+{
+    if (stage->error)
+        g_propagate_error(error, g_error_copy(stage->error));
+    return !stage->error;
+}
+
+/* For file systems that cannot exchange folders. What the user added is never touched, and a run
+ * that stops halfway leaves a folder that fails cx_stage_verify, and so is made again. */
+static bool replace_part_by_part(const CxStage *stage, GError **error)
+{
+    g_autoptr(CxList) old_names = top_names(stage->old);
+    CX_EACH (const char *, name, old_names)
+        if (!cx_stage_has(stage, name) &&
+            !cx_fs_remove(cx_format("%s/%s", stage->place, name), error))
+            return false;
+    g_autoptr(CxList) names = cx_fs_list(stage->dir);
+    CX_EACH (const char *, name, names) {
+        const char *path = cx_format("%s/%s", stage->place, name);
+        const CxEntry *entry = cx_tree_get(stage->tree, name);
+        /* That is the same file, and overlayfs refuses to rename one onto itself. */
+        if (entry && find_unchanged(stage, name, entry))
+            continue;
+        if ((cx_fs_is_dir(path) && !cx_fs_remove(path, error)) ||
+            (rename(cx_stage_path(stage, name), path) != 0 &&
+             !cx_fail_errno(error, "replace", path)))
+            return false;
+    }
+    return true;
+}
+
+bool cx_stage_publish(CxStage *stage, GError **error)
+{
+    g_autofree char *listing = cx_tree_dump(stage->tree);
+    cx_stage_write_text(stage, CX_STAGE_LISTING, listing);
+    if (!cx_stage_check(stage, error))
+        return false;
+    if (rename(stage->dir, stage->place) == 0)
+        return true;
+    if (renameat2(AT_FDCWD, stage->dir, AT_FDCWD, stage->place, RENAME_EXCHANGE) == 0) {
+        stage->must_stay = !carry_over(stage->old, stage->dir, stage->place, error);
+        return !stage->must_stay;
+    }
+    /* NFS cannot exchange folders, and overlayfs cannot move one of a lower layer at all. */
+    if (errno == EINVAL || errno == EXDEV)
+        return replace_part_by_part(stage, error);
+    return cx_fail_errno(error, "replace", stage->place);
+}

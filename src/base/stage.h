@@ -1,0 +1,49 @@
+/* A folder that is made beside its place, and then takes that place all at once.
+ *
+ * The functions that add to it keep their first error for cx_stage_check, and do nothing after it.
+ */
+#pragma once
+
+#include "base/tree.h"
+
+/* The file in which a published folder lists what it holds. */
+#define CX_STAGE_LISTING ".cudaxc-files"
+
+typedef struct {
+    const char *dir;   /* Where the files are now. */
+    const char *place; /* Where they will be. */
+    CxTree *tree;      /* What was added. */
+    CxTree *old;       /* What the earlier folder lists; empty if there is none. */
+    bool writable;     /* Files are the user's to change, so none is shared. */
+    bool must_stay;    /* `dir` holds files of the user's that could not be moved back. */
+    int guard;
+    GError *error;
+} CxStage;
+
+/* Fails unless the place is free, an empty folder, or a folder that `is_ours`. */
+CX_CHECKED bool cx_stage_check_place(const char *place, bool is_ours, const char *kind,
+                                     GError **error);
+
+/* Waits for others that stage in the same parent folder. Freeing drops what was not published. */
+CX_CHECKED CxStage *cx_stage_open(const char *place, GError **error);
+void cx_stage_free(CxStage *stage);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CxStage, cx_stage_free)
+
+/* The list of a published folder, if every file is as listed. */
+CX_CHECKED CxTree *cx_stage_verify(const char *dir, bool thorough, GError **error);
+
+/* Adds a source's file or link. The first to claim a path keeps it. */
+void cx_stage_put(CxStage *stage, const char *path, const CxEntry *entry);
+/* Adds all of a tree below `dir`, with every link made relative and kept inside. */
+void cx_stage_put_tree(CxStage *stage, const char *dir, const CxTree *tree);
+void cx_stage_link(CxStage *stage, const char *path, const char *target);
+/* Adds a generated file. If the earlier folder has the same bytes there, that file stays. */
+void cx_stage_write(CxStage *stage, const char *path, const void *bytes, size_t size,
+                    bool executable);
+void cx_stage_write_text(CxStage *stage, const char *path, const char *text);
+
+const char *cx_stage_path(const CxStage *stage, const char *path);
+bool cx_stage_has(const CxStage *stage, const char *path);
+
+CX_CHECKED bool cx_stage_check(CxStage *stage, GError **error);
+CX_CHECKED bool cx_stage_publish(CxStage *stage, GError **error);

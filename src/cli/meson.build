@@ -1,0 +1,15 @@
+cli_sources = files(
+  'bundle.c',
+  'cache.c',
+  'check.c',
+  'complete.c',
+  'doctor.c',
+  'main.c',
+  'mirror.c',
+  'output.c',
+  'progress.c',
+  'resolve.c',
+  'run.c',
+  'setup.c',
+  'targets.c',
+)

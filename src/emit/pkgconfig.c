@@ -1,0 +1,112 @@
+/* The kit's pkgconfig/: a file for each CUDA library, and the sysroot's files with whole paths. */
+#include "assemble/assembly.h"
+
+#include "base/fs.h"
+#include "base/template.h"
+
+#include <string.h>
+
+static const char *linked_name(const CxAssembly *assembly, const CxLibrary *library)
+{
+    const char *path = cx_json_text(assembly->kit->libraries, library->name);
+    return path && library->files->len ? cx_text_capture(path, "/lib([^/]+)\\.(?:so|a)\\z") : NULL;
+}
+
+static CxList *link_flags(const CxAssembly *assembly, const CxLibrary *library)
+{
+    g_autoptr(GPtrArray) order = cx_library_link_order(library, assembly->kit->cuda_version);
+    g_autoptr(CxList) system = cx_list_new();
+    CxList *flags = cx_list_new();
+    CX_EACH (const CxLibrary *, part, order) {
+        const char *name = linked_name(assembly, part);
+        /* Beside a shared library of the same name, -l would not take the archive. */
+        bool is_hidden = name && part->kind == CX_LIBRARY_STATIC && !strstr(name, "_static");
+        if (name)
+            cx_list_addf(flags, "-l%s",
+                         is_hidden && cx_catalogue_find(name) != part ? cx_format(":lib%s.a", name)
+                                                                      : name);
+        CX_EACH (const char *, more, part->system)
+            if (!assembly->target->android || !g_str_equal(more, "stdc++"))
+                cx_list_add_new(system, cx_format("-l%s", more));
+    }
+    cx_list_extend(flags, system);
+    return flags;
+}
+
+static bool write_library(CxAssembly *assembly, const CxLibrary *library, GError **error)
+{
+    const char *release = cx_version_fields(assembly->kit->cuda_version, 2);
+    g_autoptr(CxList) flags = link_flags(assembly, library);
+    g_autoptr(json_t) values = json_pack(
+        "{sssssssssbsb}", "name", library->name, "version", release, "kit", assembly->stage->place,
+        "tree", assembly->target->cuda_folder, "stub", library->kind == CX_LIBRARY_DRIVER, "cccl",
+        cx_fs_is_dir(cx_assembly_in_target(assembly, "include/cccl")));
+    cx_json_set_list(values, "flags", flags);
+    /* NVIDIA's files go by the library's file name, some of them in lower case. */
+    g_autofree char *lower = g_ascii_strdown(library->name, -1);
+    const char *file = linked_name(assembly, library);
+    const char *names[] = {library->name, lower,
+                           file && cx_catalogue_find(file) == library ? file : lower};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (!cx_assembly_render(assembly, "library.pc", values,
+                                cx_format("pkgconfig/%s.pc", names[i]), error) ||
+            !cx_assembly_render(assembly, "library.pc", values,
+                                cx_format("pkgconfig/%s-%s.pc", names[i], release), error))
+            return false;
+    return true;
+}
+
+static gboolean put_root_after(const GMatchInfo *match, GString *result, void *root)
+{
+    g_autofree char *before = g_match_info_fetch(match, 0);
+    g_string_append(g_string_append(result, before), root);
+    return FALSE;
+}
+
+/* pkgconf's own sysroot support would also put the sysroot before the paths of cuda/. */
+static bool copy_sysroot_files(CxAssembly *assembly, GError **error)
+{
+    g_autoptr(json_t) values = json_pack("{ss}", "kit", assembly->stage->place);
+    g_autofree char *kit = cx_template_render("{{kit}}", values, CX_QUOTE_PKG_CONFIG, error);
+    if (!kit)
+        return false;
+    g_autoptr(GRegex) absolute =
+        g_regex_new("(?:^[ \\t]*[\\w.]+[ \\t]*=[ \\t]*\"?|[ \\t:\"](?:-[IL]|-isystem ?)|[ "
+                    "\\t])(?=/(?:usr|lib|opt|etc)\\b)",
+                    G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    /* In the order of pkg-config's own search, since the first of a name stays. */
+    const char *triple = assembly->target->triple;
+    const char *dirs[] = {cx_format("usr/local/lib/%s", triple),
+                          "usr/local/lib",
+                          "usr/local/share",
+                          cx_format("usr/lib/%s", triple),
+                          "usr/lib64",
+                          "usr/lib",
+                          "usr/share"};
+    for (size_t i = 0; i < G_N_ELEMENTS(dirs); i++) {
+        const char *dir = cx_format("sysroot/%s/pkgconfig", dirs[i]);
+        g_autoptr(CxList) names = cx_fs_list(cx_stage_path(assembly->stage, dir));
+        CX_EACH (const char *, name, names) {
+            g_autofree char *text =
+                cx_tree_read(assembly->stage->tree, cx_format("%s/%s", dir, name));
+            /* The board's files for CUDA describe a toolkit that the sysroot does not have. */
+            if (!text || strstr(text, "cudaroot=") || !g_str_has_suffix(name, ".pc"))
+                continue;
+            g_autofree char *rooted =
+                g_regex_replace_eval(absolute, text, -1, 0, 0, put_root_after,
+                                     (void *)cx_format("%s/sysroot", kit), NULL);
+            g_autofree char *placed =
+                cx_text_replace(rooted, "${pcfiledir}", cx_format("%s/%s", kit, dir));
+            cx_stage_write_text(assembly->stage, cx_format("pkgconfig/%s", name), placed);
+        }
+    }
+    return true;
+}
+
+bool cx_pkgconfig_write(CxAssembly *assembly, GError **error)
+{
+    CX_EACH (const CxLibrary *, library, cx_catalogue())
+        if (cx_assembly_has(assembly, library) && !write_library(assembly, library, error))
+            return false;
+    return copy_sysroot_files(assembly, error);
+}

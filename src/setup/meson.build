@@ -1,0 +1,6 @@
+core_sources += files(
+  'doctor.c',
+  'refresh.c',
+  'selftest.c',
+  'setup.c',
+)

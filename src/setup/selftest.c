@@ -1,0 +1,77 @@
+#include "setup/selftest.h"
+
+#include "audit/audit.h"
+#include "base/data.h"
+#include "base/fs.h"
+#include "base/process.h"
+
+static bool run(const char *dir, const char *program, const char *arguments, const char *more,
+                GError **error)
+{
+    g_autoptr(CxList) command = cx_list_words(arguments);
+    g_ptr_array_insert(command, 0, g_strdup(program));
+    if (more)
+        cx_list_add(command, more);
+    g_info("Running %s", cx_list_join(command, " "));
+    g_autofree char *output = cx_process_run(dir, command, error);
+    return output;
+}
+
+static bool write_source(const char *dir, const char *name, GError **error)
+{
+    size_t size = 0;
+    const char *source = cx_data_bytes(cx_format("toolchains/self-test/%s", name), &size);
+    return cx_fs_write(cx_format("%s/%s", dir, name), source, size, error);
+}
+
+static bool build(const CxKit *kit, const char *dir, GError **error)
+{
+    const char *nvcc = cx_kit_path(kit, "bin/nvcc");
+    const char *libraries = cx_format("-L%s/lib", cx_kit_path(kit, kit->target_dir));
+    if (kit->bits == 32 && cx_version_within(kit->cuda_version, "11", NULL)) {
+        g_warning("nvcc %s cannot compile kernels for 32-bit Arm; the kit serves C and C++ that "
+                  "call CUDA",
+                  kit->cuda_version);
+        return write_source(dir, "host.c", error) &&
+               run(dir, cx_kit_path(kit, cx_format("bin/%s-gcc", kit->triple)),
+                   "host.c -o program -lcudart -lcuda", libraries, error);
+    }
+    return write_source(dir, "kernel.cu", error) &&
+           run(dir, nvcc, "-dc kernel.cu -o kernel.o", NULL, error) &&
+           run(dir, nvcc, "-dlink kernel.o -o device.o",
+               json_object_get(kit->libraries, "cudadevrt") ? NULL : "--cudadevrt=none", error) &&
+           run(dir, cx_kit_path(kit, cx_format("bin/%s-g++", kit->triple)),
+               "kernel.o device.o -o program -lcudart -lcuda", libraries, error);
+}
+
+static bool judge(const CxKit *kit, const char *dir, GError **error)
+{
+    g_autoptr(CxList) program = cx_list_new();
+    cx_list_addf(program, "%s/program", dir);
+    g_autoptr(CxReport) report = cx_audit(kit, program);
+    if (report->unreadable->len)
+        return cx_fail(error, "%s", cx_list_last(report->unreadable));
+    for (guint i = 0; i < report->findings->len; i++) {
+        const CxFinding *finding = &g_array_index(report->findings, CxFinding, i);
+        /* A release newer than the driver is the user's choice, and cuda-compat makes it work. */
+        if (g_str_equal(finding->rule, "cuda-version"))
+            g_warning("of a program built with this kit: %s", finding->message);
+        else if (finding->is_error)
+            return cx_fail(error, "its program breaks the rule %s: %s", finding->rule,
+                           finding->message);
+    }
+    return true;
+}
+
+bool cx_self_test(const CxKit *kit, GError **error)
+{
+    g_autoptr(CxScratch) dir = cx_scratch_new(error);
+    if (dir && build(kit, dir, error) && judge(kit, dir, error))
+        return true;
+    if (!cx_interrupt_signal()) {
+        g_prefix_error(error, "the self-test failed: ");
+        cx_error_append(
+            error, "\nTry another compiler or release; --no-self-test makes the kit all the same");
+    }
+    return false;
+}

@@ -1,0 +1,22 @@
+shim_sources = files(
+  'child.c',
+  'compiler.c',
+  'config.c',
+  'guard.c',
+  'hints.c',
+  'main.c',
+  'nvcc.c',
+  'paths.c',
+  'pkgconfig.c',
+  'response.c',
+  'words.c',
+)
+
+# Kits get copies of this program, so it is small and needs nothing but libc.
+carried += executable(
+  'cudaxc-shim',
+  shim_sources,
+  include_directories: source_dir,
+  link_args: '-s',
+  override_options: ['b_sanitize=none', 'b_coverage=false'],
+)

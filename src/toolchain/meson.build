@@ -1,0 +1,4 @@
+core_sources += files(
+  'compiler.c',
+  'ndk.c',
+)
