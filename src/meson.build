@@ -18,6 +18,7 @@ source_dir = include_directories('.')
 # Programs that cudaxc carries within itself, under their file names, and writes into kits.
 carried = []
 subdir('shim')
+subdir('view')
 
 core_sources = []
 foreach layer : [
@@ -32,10 +33,10 @@ foreach layer : [
   'emit',
   'deploy',
   'setup',
-  'cli',
 ]
-  subdir(layer)
+  core_sources += run_command('find', layer, '-name', '*.c', check: true).stdout().split()
 endforeach
+cli_sources = run_command('find', 'cli', '-name', '*.c', check: true).stdout().split()
 
 embedded = custom_target(
   output: 'embedded.c',

@@ -1,6 +1,0 @@
-core_sources += files(
-  'assembly.c',
-  'cuda.c',
-  'platform.c',
-  'sysroot.c',
-)

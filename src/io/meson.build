@@ -1,9 +1,0 @@
-core_sources += files(
-  'elf.c',
-  'fatbin.c',
-  'http.c',
-  'rpath.c',
-  'signature.c',
-  'solver.c',
-  'unpack.c',
-)

@@ -1,6 +1,0 @@
-core_sources += files(
-  'doctor.c',
-  'refresh.c',
-  'selftest.c',
-  'setup.c',
-)

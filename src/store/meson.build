@@ -1,7 +1,0 @@
-core_sources += files(
-  'cache.c',
-  'fetch.c',
-  'metadata.c',
-  'transfer.c',
-  'upkeep.c',
-)

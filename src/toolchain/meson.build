@@ -1,4 +1,0 @@
-core_sources += files(
-  'compiler.c',
-  'ndk.c',
-)

@@ -1,0 +1,1 @@
+# The library behind `cudaxc run --as-board`.
