@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-/* Appends a binary or ASCII-armoured key file to a keyring in binary form. */
+/* Appends a binary, ASCII-armoured or keybox file to a keyring in binary form. */
 CX_CHECKED bool cx_keyring_add(GByteArray *keyring, GBytes *key, const char *origin,
                                GError **error);
 

@@ -1,31 +1,42 @@
 #include "io/solver.h"
 
 #include "base/digest.h"
+#include "io/control.h"
 
 #include <solv/evr.h>
 #include <solv/pool.h>
-#include <solv/poolarch.h>
 #include <solv/repo.h>
-#include <solv/repo_deb.h>
 #include <solv/solver.h>
-#include <stdio.h>
 #include <string.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Solver, solver_free)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Queue, queue_free)
 
+/* Both bound recursion. The longest list of alternatives in Debian 12 has fewer than 100. */
+enum { MAX_ALTERNATIVES = 500, MAX_DEPTH = 500 };
+
+/* What is known of a package besides what libsolv holds. */
+typedef struct {
+    const char *file, *sha256;
+    guint64 size;
+    Offset depends, conflicts; /* libsolv's own are cleared while a package is assumed. */
+    int priority;              /* Higher is more important. */
+    bool in_library_section, is_given;
+} Record;
+
 struct CxSolver {
     Pool *pool;
-    GHashTable *sizes; /* "BASE FILENAME" to size, which libsolv does not keep for Debian indexes */
+    const char *architecture;
+    GArray *records; /* Record, by the number of the solvable */
+    GStringChunk *strings;
 };
 
 CxSolver *cx_solver_new(const char *architecture)
 {
     CxSolver *solver = g_new(CxSolver, 1);
-    solver->pool = pool_create();
-    solver->sizes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    *solver = (CxSolver){pool_create(), cx_intern(architecture),
+                         g_array_new(FALSE, TRUE, sizeof(Record)), g_string_chunk_new(1 << 16)};
     pool_setdisttype(solver->pool, DISTTYPE_DEB);
-    pool_setarch(solver->pool, architecture);
     return solver;
 }
 
@@ -34,127 +45,351 @@ void cx_solver_free(CxSolver *solver)
     if (!solver)
         return;
     pool_free(solver->pool);
-    g_hash_table_unref(solver->sizes);
+    g_array_unref(solver->records);
+    g_string_chunk_free(solver->strings);
     g_free(solver);
 }
 
-static char *size_key(const char *base, const char *file, size_t length)
+const char *cx_solver_architecture(const CxSolver *solver)
 {
-    size_t dot = g_str_has_prefix(file, "./") ? 2 : 0;
-    return g_strdup_printf("%s %.*s", base, (int)(length - dot), file + dot);
+    return solver->architecture;
 }
 
-static void read_sizes(CxSolver *solver, const char *base, const char *index)
+static Record *record_of(const CxSolver *solver, Id id)
 {
-    const char *file = NULL;
-    gsize size = 0;
-    for (const char *line = index;; line++) {
-        if (strncmp(line, "Filename: ", 10) == 0)
-            file = line + 10;
-        else if (strncmp(line, "Size: ", 6) == 0)
-            size = (gsize)g_ascii_strtoull(line + 6, NULL, 10);
-        if ((*line == '\n' || !*line) && file) {
-            g_hash_table_insert(solver->sizes, size_key(base, file, strcspn(file, "\r\n")),
-                                GSIZE_TO_POINTER(size));
-            file = NULL;
-            size = 0;
+    return &g_array_index(solver->records, Record, id);
+}
+
+static const char *name_of(const Pool *pool, Id id)
+{
+    return pool_id2str(pool, pool->solvables[id].name);
+}
+
+static const char *version_of(const Pool *pool, Id id)
+{
+    return pool_id2str(pool, pool->solvables[id].evr);
+}
+
+/* Adds the dependencies of a field to a list of libsolv's. */
+static bool add_relations(const CxSolver *solver, Repo *repo, char *field, Offset *list)
+{
+    Pool *pool = solver->pool;
+    while (field) {
+        char *group = strsep(&field, ",");
+        Id any = 0;
+        for (int count = 0; group; count++) {
+            CxRelation relation;
+            if (count == MAX_ALTERNATIVES)
+                return false;
+            if (!cx_control_relation(strsep(&group, "|"), solver->architecture, &relation))
+                continue;
+            Id one = pool_str2id(pool, relation.name, 1);
+            if (relation.version)
+                one = pool_rel2id(pool, one, pool_str2id(pool, relation.version, 1),
+                                  (relation.older ? REL_LT : 0) | (relation.equal ? REL_EQ : 0) |
+                                      (relation.newer ? REL_GT : 0),
+                                  1);
+            any = any ? pool_rel2id(pool, any, one, REL_OR, 1) : one;
         }
-        if (!*line || !(line = strchr(line, '\n')))
-            return;
+        if (any)
+            *list = repo_addid_dep(repo, *list, any, 0);
     }
-}
-
-bool cx_solver_add(CxSolver *solver, const char *base, const GString *index, GError **error)
-{
-    if (!index->len)
-        return true;
-    FILE *stream = fmemopen(index->str, index->len, "r");
-    if (!stream)
-        return cx_fail_errno(error, "read the index of", base);
-    Repo *repo = repo_create(solver->pool, base);
-    int status = repo_add_debpackages(repo, stream, 0);
-    (void)fclose(stream);
-    if (status != 0 || !repo->nsolvables)
-        return cx_fail(error, "the index of %s lists no package that can be read", base);
-    read_sizes(solver, base, index->str);
     return true;
 }
 
-static CxPackage describe(const CxSolver *solver, Solvable *solvable)
+static int rank_priority(const char *priority)
 {
-    Id type = 0;
-    const char *sha256 =
-        cx_digest_parse(solvable_lookup_checksum(solvable, SOLVABLE_CHECKSUM, &type));
-    const char *file = solvable_lookup_location(solvable, NULL);
-    file = cx_intern(file ? file : "");
-    g_autofree char *key = size_key(solvable->repo->name, file, strlen(file));
+    static const char *const names[] = {"extra", "optional", "standard", "important", "required"};
+    int rank = G_N_ELEMENTS(names) - 1;
+    while (rank >= 0 && !cx_text_equal(priority, names[rank]))
+        rank--;
+    return rank;
+}
+
+static bool is_for_us(const CxSolver *solver, const CxStanza *stanza)
+{
+    const char *architecture = stanza->fields[CX_FIELD_ARCHITECTURE];
+    return !architecture || g_str_equal(architecture, "all") ||
+           g_str_equal(architecture, solver->architecture);
+}
+
+/* Returns the number of the new solvable, or 0. */
+static Id add_stanza(CxSolver *solver, Repo *repo, const CxStanza *stanza, GError **error)
+{
+    char *const *fields = stanza->fields;
+    Pool *pool = solver->pool;
+    Id id = repo_add_solvable(repo);
+    Solvable *package = pool_id2solvable(pool, id);
+    package->name = pool_str2id(pool, fields[CX_FIELD_PACKAGE], 1);
+    package->evr = pool_str2id(pool, fields[CX_FIELD_VERSION] ? fields[CX_FIELD_VERSION] : "", 1);
+    package->arch = ARCH_ALL;
+    package->provides =
+        repo_addid_dep(repo, 0, pool_rel2id(pool, package->name, package->evr, REL_EQ, 1), 0);
+    const char *section = fields[CX_FIELD_SECTION] ? fields[CX_FIELD_SECTION] : "";
+    g_array_set_size(solver->records, (guint)id + 1);
+    Record *record = record_of(solver, id);
+    record->priority = rank_priority(fields[CX_FIELD_PRIORITY]);
+    record->in_library_section =
+        g_str_has_suffix(section, "libs") || g_str_has_suffix(section, "libdevel");
+    if (fields[CX_FIELD_FILENAME])
+        record->file = g_string_chunk_insert(solver->strings, fields[CX_FIELD_FILENAME]);
+    if (fields[CX_FIELD_SHA256])
+        record->sha256 = g_string_chunk_insert(solver->strings, fields[CX_FIELD_SHA256]);
+    if (fields[CX_FIELD_SIZE])
+        record->size = g_ascii_strtoull(fields[CX_FIELD_SIZE], NULL, 10);
+    if (add_relations(solver, repo, fields[CX_FIELD_PROVIDES], &package->provides) &&
+        add_relations(solver, repo, fields[CX_FIELD_PRE_DEPENDS], &record->depends) &&
+        add_relations(solver, repo, fields[CX_FIELD_DEPENDS], &record->depends) &&
+        add_relations(solver, repo, fields[CX_FIELD_RECOMMENDS], &package->recommends) &&
+        add_relations(solver, repo, fields[CX_FIELD_CONFLICTS], &record->conflicts) &&
+        add_relations(solver, repo, fields[CX_FIELD_BREAKS], &record->conflicts))
+        return id;
+    return cx_fail(error, "%.100s in %s has a dependency with more than %d alternatives",
+                   fields[CX_FIELD_PACKAGE], repo->name, MAX_ALTERNATIVES);
+}
+
+bool cx_solver_add(CxSolver *solver, const char *base, GString *index, GError **error)
+{
+    Repo *repo = repo_create(solver->pool, base);
+    bool is_readable = strspn(index->str, " \t\r\n") == index->len;
+    g_string_append_c(index, '\n');
+    for (char *zero = index->str; (zero += strlen(zero)) < index->str + index->len;)
+        *zero = ' ';
+    char *rest = index->str;
+    for (CxStanza stanza; cx_control_next(&rest, &stanza); is_readable = true)
+        if (is_for_us(solver, &stanza) && !add_stanza(solver, repo, &stanza, error))
+            return false;
+    return is_readable || cx_fail(error, "the index of %s lists no package that can be read", base);
+}
+
+bool cx_solver_add_file(CxSolver *solver, const CxPackage *file, char *control, GError **error)
+{
+    CxStanza stanza;
+    if (!cx_control_next(&control, &stanza))
+        return cx_fail(error, "%s/%s names no package in its control file", file->base, file->file);
+    if (!is_for_us(solver, &stanza))
+        return cx_fail(error, "%s/%s is built for %s; get the package for %s", file->base,
+                       file->file, stanza.fields[CX_FIELD_ARCHITECTURE], solver->architecture);
+    Id id = add_stanza(solver, repo_create(solver->pool, file->base), &stanza, error);
+    if (id) {
+        Record *record = record_of(solver, id);
+        record->file = file->file;
+        record->sha256 = file->sha256;
+        record->size = file->size;
+        record->is_given = true;
+    }
+    return id;
+}
+
+static CxPackage describe(const CxSolver *solver, Id id)
+{
+    const Record *record = record_of(solver, id);
     return (CxPackage){
-        .name = cx_intern(pool_id2str(solver->pool, solvable->name)),
-        .version = cx_intern(pool_id2str(solver->pool, solvable->evr)),
-        .base = cx_intern(solvable->repo->name),
-        .file = file,
-        .sha256 = sha256,
-        .size = GPOINTER_TO_SIZE(g_hash_table_lookup(solver->sizes, key)),
+        .name = cx_intern(name_of(solver->pool, id)),
+        .version = cx_intern(version_of(solver->pool, id)),
+        .base = cx_intern(solver->pool->solvables[id].repo->name),
+        .file = cx_intern(record->file ? record->file : ""),
+        .sha256 = cx_digest_parse(record->sha256),
+        .size = record->size,
     };
+}
+
+static int compare_versions(const Pool *pool, Id a, Id b)
+{
+    return pool_evrcmp(pool, pool->solvables[a].evr, pool->solvables[b].evr, EVRCMP_COMPARE);
 }
 
 bool cx_solver_find(CxSolver *solver, const char *name, CxPackage *package)
 {
     Pool *pool = solver->pool;
-    Id wanted = pool_str2id(pool, name, 0), id;
-    Solvable *newest = NULL;
-    FOR_POOL_SOLVABLES (id) {
-        Solvable *solvable = pool_id2solvable(pool, id);
-        if (wanted && solvable->name == wanted && pool_arch2score(pool, solvable->arch) &&
-            (!newest || pool_evrcmp(pool, solvable->evr, newest->evr, EVRCMP_COMPARE) > 0))
-            newest = solvable;
-    }
+    Id wanted = pool_str2id(pool, name, 0), newest = 0, id;
+    FOR_POOL_SOLVABLES (id)
+        if (pool->solvables[id].name == wanted &&
+            (!newest || compare_versions(pool, id, newest) > 0))
+            newest = id;
     if (newest)
         *package = describe(solver, newest);
     return newest;
 }
 
-static bool is_assumed(Pool *pool, const Solvable *solvable, const CxList *names,
-                       const CxList *assumed)
+/* libsolv takes any package that meets a dependency. So the dependencies are first walked in apt's
+ * order, and libsolv is told to favour what that walk met; it departs from it only on a conflict.
+ */
+typedef enum { UNSEEN, MARKED, BROKEN } Mark;
+
+typedef struct {
+    CxSolver *solver;
+    Pool *pool;
+    const char *preferred;
+    guint8 *marks; /* Mark, by the number of the solvable */
+    Queue *jobs;
+} Walk;
+
+static bool is_preferred(const Walk *walk, Id id)
 {
-    const char *name = pool_id2str(pool, solvable->name);
-    return cx_list_matches(assumed, name) && !cx_list_has(names, name);
+    return walk->preferred && g_str_has_prefix(version_of(walk->pool, id), walk->preferred);
 }
 
-static bool fail_unknown(Pool *pool, const char *name, GError **error)
+/* Positive if `a` meets a dependency on `name` better than `b` does. Of two equal providers, apt
+ * takes the one whose name the indexes mention later. */
+static int compare(const Walk *walk, Id name, Id a, Id b)
+{
+    Id name_a = walk->pool->solvables[a].name, name_b = walk->pool->solvables[b].name;
+    if (name_a == name_b) {
+        int lead = is_preferred(walk, a) - is_preferred(walk, b);
+        return lead ? lead : compare_versions(walk->pool, a, b);
+    }
+    if (name_a == name || name_b == name)
+        return name_a == name ? 1 : -1;
+    int lead = record_of(walk->solver, a)->priority - record_of(walk->solver, b)->priority;
+    return lead ? lead : name_a - name_b;
+}
+
+/* Of the first alternative that has any, the best package that is not known to be broken; or 0. */
+static Id choose(const Walk *walk, Id dependency)
+{
+    Pool *pool = walk->pool;
+    unsigned bits = (unsigned)dependency;
+    const Reldep *relation = ISRELDEP(bits) ? GETRELDEP(pool, bits) : NULL;
+    Id best = 0, id, cursor;
+    if (relation && relation->flags == REL_OR)
+        return (best = choose(walk, relation->name)) ? best : choose(walk, relation->evr);
+    Id name = relation ? relation->name : dependency;
+    FOR_PROVIDES (id, cursor, dependency)
+        if (walk->marks[id] != BROKEN && (!best || compare(walk, name, id, best) > 0))
+            best = id;
+    return best;
+}
+
+static void follow(Walk *walk, Id id, int depth);
+
+static bool meet(Walk *walk, Id dependency, int depth)
+{
+    Pool *pool = walk->pool;
+    Id id, cursor;
+    FOR_PROVIDES (id, cursor, dependency)
+        if (walk->marks[id] == MARKED)
+            return true;
+    while ((id = choose(walk, dependency))) {
+        follow(walk, id, depth + 1);
+        if (walk->marks[id] == MARKED)
+            return true;
+    }
+    return false;
+}
+
+/* Assumed packages are followed too: what they bring to the board settles later choices there. */
+static void follow(Walk *walk, Id id, int depth)
+{
+    const Solvable *package = pool_id2solvable(walk->pool, id);
+    Offset depends = depth < MAX_DEPTH ? record_of(walk->solver, id)->depends : 0;
+    walk->marks[id] = MARKED;
+    for (; depends && package->repo->idarraydata[depends]; depends++)
+        if (!meet(walk, package->repo->idarraydata[depends], depth) && package->requires) {
+            walk->marks[id] = BROKEN;
+            return;
+        }
+}
+
+/* Vendors fill in sections at will, so names count too: libopencv for libopencv-dev, and any that
+ * ends in the number of a SONAME. */
+static bool is_library_of(const CxSolver *solver, Id id, const char *development)
+{
+    const char *name = name_of(solver->pool, id);
+    return record_of(solver, id)->in_library_section ||
+           g_str_equal(cx_format("%s-dev", name), development) ||
+           cx_text_capture(name, "\\A(lib.*[0-9.])\\z");
+}
+
+static void add_recommended(Walk *walk, Id id)
+{
+    const Solvable *package = pool_id2solvable(walk->pool, id);
+    const char *name = name_of(walk->pool, id);
+    Offset at = g_str_has_suffix(name, "-dev") ? package->recommends : 0;
+    for (Id dependency; at && (dependency = package->repo->idarraydata[at]); at++) {
+        Id best = choose(walk, dependency);
+        if (best && is_library_of(walk->solver, best, name) && meet(walk, dependency, 0))
+            queue_push2(walk->jobs, SOLVER_INSTALL | SOLVER_WEAK | SOLVER_SOLVABLE_PROVIDES,
+                        dependency);
+    }
+}
+
+static bool fail_unknown(Pool *pool, const char *name, const char *version, GError **error)
 {
     g_autoptr(CxList) known = cx_list_new();
+    g_autoptr(CxList) versions = cx_list_new();
     Id id;
-    FOR_POOL_SOLVABLES (id)
-        cx_list_add(known, pool_id2str(pool, pool_id2solvable(pool, id)->name));
+    FOR_POOL_SOLVABLES (id) {
+        cx_list_add(known, name_of(pool, id));
+        if (g_str_equal(name_of(pool, id), name))
+            cx_list_add_new(versions, version_of(pool, id));
+    }
+    if (versions->len)
+        return cx_fail(error, "the repositories have no version %s of %s; they have %s", version,
+                       name, cx_list_join(versions, ", "));
     return cx_fail(error, "the repositories have no package '%s'%s", name,
                    cx_list_suggest(known, name));
 }
 
-static bool make_jobs(Pool *pool, Queue *jobs, const CxList *names, const CxList *assumed,
-                      const char *preferred, GError **error)
+/* Returns the package that the walk starts from, or 0. */
+static Id add_named(Walk *walk, const char *item, GError **error)
 {
+    Pool *pool = walk->pool;
+    g_auto(GStrv) parts = g_strsplit(item, "=", 2);
+    Id name = pool_str2id(pool, parts[0], 0), wanted = name;
+    if (name && parts[1])
+        wanted = pool_rel2id(pool, name, pool_str2id(pool, parts[1], 1), REL_EQ, 1);
+    Id best = name ? choose(walk, wanted) : 0;
+    if (!best)
+        return fail_unknown(pool, parts[0], parts[1], error);
+    bool is_real = pool->solvables[best].name == name;
+    queue_push2(walk->jobs,
+                SOLVER_INSTALL | (is_real ? SOLVER_SOLVABLE_NAME : SOLVER_SOLVABLE_PROVIDES),
+                wanted);
+    return best;
+}
+
+static bool plan_jobs(Walk *walk, const CxList *names, GError **error)
+{
+    Pool *pool = walk->pool;
+    g_auto(Queue) named;
+    queue_init(&named);
     Id id;
     FOR_POOL_SOLVABLES (id) {
-        Solvable *solvable = pool_id2solvable(pool, id);
-        if (is_assumed(pool, solvable, names, assumed)) {
-            solvable_unset(solvable, SOLVABLE_REQUIRES);
-            solvable_unset(solvable, SOLVABLE_CONFLICTS);
+        if (is_preferred(walk, id))
+            queue_push2(walk->jobs, SOLVER_FAVOR | SOLVER_SOLVABLE, id);
+        if (record_of(walk->solver, id)->is_given) {
+            queue_push2(walk->jobs, SOLVER_INSTALL | SOLVER_SOLVABLE, id);
+            queue_push(&named, id);
         }
-        if (preferred && g_str_has_prefix(pool_id2str(pool, solvable->evr), preferred))
-            queue_push2(jobs, SOLVER_FAVOR | SOLVER_SOLVABLE, id);
     }
-    pool_createwhatprovides(pool);
-    CX_EACH (const char *, name, names) {
-        Id wanted = pool_str2id(pool, name, 1), provider, cursor;
-        Id how = 0;
-        FOR_PROVIDES (provider, cursor, wanted)
-            if (how != SOLVER_SOLVABLE_NAME)
-                how = pool_id2solvable(pool, provider)->name == wanted ? SOLVER_SOLVABLE_NAME
-                                                                       : SOLVER_SOLVABLE_PROVIDES;
-        if (!how)
-            return fail_unknown(pool, name, error);
-        queue_push2(jobs, SOLVER_INSTALL | how, wanted);
+    CX_EACH (const char *, item, names) {
+        if (!(id = add_named(walk, item, error)))
+            return false;
+        queue_push(&named, id);
+    }
+    for (int i = 0; i < named.count; i++)
+        walk->marks[named.elements[i]] = MARKED;
+    for (int i = 0; i < named.count; i++)
+        follow(walk, named.elements[i], 0);
+    for (int i = 0; i < named.count; i++)
+        add_recommended(walk, named.elements[i]);
+    /* Later favours count for more. */
+    FOR_POOL_SOLVABLES (id)
+        if (walk->marks[id] == MARKED)
+            queue_push2(walk->jobs, SOLVER_FAVOR | SOLVER_SOLVABLE, id);
+    return true;
+}
+
+static bool is_assumed(const CxSolver *solver, Id id, const CxList *names, const CxList *assumed)
+{
+    const char *name = name_of(solver->pool, id);
+    if (!cx_list_matches(assumed, name) || record_of(solver, id)->is_given)
+        return false;
+    CX_EACH (const char *, item, names) {
+        const char *rest = cx_text_after(item, name);
+        if (rest && (!*rest || *rest == '='))
+            return false;
     }
     return true;
 }
@@ -168,9 +403,17 @@ GArray *cx_solver_solve(CxSolver *solver, const CxList *names, const CxList *ass
                         const char *preferred, GError **error)
 {
     Pool *pool = solver->pool;
+    Id id;
+    FOR_POOL_SOLVABLES (id) {
+        bool is_present = is_assumed(solver, id, names, assumed);
+        pool->solvables[id].requires = is_present ? 0 : record_of(solver, id)->depends;
+        pool->solvables[id].conflicts = is_present ? 0 : record_of(solver, id)->conflicts;
+    }
+    pool_createwhatprovides(pool);
     g_auto(Queue) jobs;
     queue_init(&jobs);
-    if (!make_jobs(pool, &jobs, names, assumed, preferred, error))
+    g_autofree guint8 *marks = g_new0(guint8, (gsize)pool->nsolvables);
+    if (!plan_jobs(&(Walk){solver, pool, preferred, marks, &jobs}, names, error))
         return NULL;
     g_autoptr(Solver) search = solver_create(pool);
     solver_set_flag(search, SOLVER_FLAG_IGNORE_RECOMMENDED, 1);
@@ -180,15 +423,11 @@ GArray *cx_solver_solve(CxSolver *solver, const CxList *names, const CxList *ass
                             "that has what is missing, or drop a package",
                             solver_problem2str(search, solver_next_problem(search, 0)));
     GArray *packages = g_array_new(FALSE, FALSE, sizeof(CxPackage));
-    Id id;
-    FOR_POOL_SOLVABLES (id) {
-        Solvable *solvable = pool_id2solvable(pool, id);
-        if (solver_get_decisionlevel(search, id) > 0 &&
-            !is_assumed(pool, solvable, names, assumed)) {
-            CxPackage package = describe(solver, solvable);
+    FOR_POOL_SOLVABLES (id)
+        if (solver_get_decisionlevel(search, id) > 0 && !is_assumed(solver, id, names, assumed)) {
+            CxPackage package = describe(solver, id);
             g_array_append_val(packages, package);
         }
-    }
     g_array_sort(packages, order_packages);
     return packages;
 }

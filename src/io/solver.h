@@ -17,16 +17,23 @@ typedef struct CxSolver CxSolver;
 CxSolver *cx_solver_new(const char *architecture);
 void cx_solver_free(CxSolver *solver);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CxSolver, cx_solver_free)
+const char *cx_solver_architecture(const CxSolver *solver);
 
-/* Adds the text of a Packages file. */
-CX_CHECKED bool cx_solver_add(CxSolver *solver, const char *base, const GString *index,
-                              GError **error);
+/* Adds the text of a Packages file, and uses that text up. Packages of other architectures are
+ * passed over. */
+CX_CHECKED bool cx_solver_add(CxSolver *solver, const char *base, GString *index, GError **error);
+
+/* Adds a .deb file by the text of its control file, which is used up. `file` gives all but the name
+ * and the version. Every later solution has this package. */
+CX_CHECKED bool cx_solver_add_file(CxSolver *solver, const CxPackage *file, char *control,
+                                   GError **error);
 
 /* The newest package of this name, without what it depends on. */
 bool cx_solver_find(CxSolver *solver, const char *name, CxPackage *package);
 
-/* The named packages and all that they depend on, sorted by name, as CxPackage. Packages that
- * match `assumed` count as present unless they are named. Where there is a choice, versions that
- * start with `preferred`, which may be NULL, win. */
+/* The named packages (NAME or NAME=VERSION) and all that they depend on, sorted by name, as
+ * CxPackage. A named -dev package also brings the libraries that it recommends. Packages that match
+ * `assumed` count as present unless they are named. Among versions, those that start with
+ * `preferred`, which may be NULL, win; every other choice is the one that apt would make. */
 CX_CHECKED GArray *cx_solver_solve(CxSolver *solver, const CxList *names, const CxList *assumed,
                                    const char *preferred, GError **error);
