@@ -1,99 +1,11 @@
-/* The kit's sysroot/: headers and libraries only, with a merged /usr and no link that leaves it. */
+/* The kit's sysroot/: the board's files, with a merged /usr and no link that leaves it. */
 #include "assemble/assembly.h"
 
-#include "base/data.h"
+#include "assemble/sysroot_files.h"
 #include "base/fs.h"
 #include "io/elf.h"
 
 #include <string.h>
-
-static const char *const merged_dirs[] = {"lib", "lib64"};
-
-static char *merge_path(const char *path)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(merged_dirs); i++)
-        if (cx_path_below(path, merged_dirs[i]))
-            return g_strconcat("usr/", path, NULL);
-    return g_strdup(path);
-}
-
-/* An unmerged root has links from /usr/lib to /lib, which would now lead to themselves. */
-static bool links_to_itself(const CxEntry *entry, const char *merged)
-{
-    g_autofree char *target =
-        g_canonicalize_filename(entry->link, cx_format("/%s", cx_path_parent(entry->path)));
-    g_autofree char *merged_target = merge_path(target + 1);
-    return g_str_equal(merged_target, merged);
-}
-
-static void merge(CxTree *all, const CxTree *tree)
-{
-    CX_EACH (const CxEntry *, entry, tree->entries) {
-        g_autofree char *path = merge_path(entry->path);
-        if (!entry->link) {
-            cx_tree_put(all, path, entry);
-        } else if (!links_to_itself(entry, path)) {
-            /* A relative link that moves below usr/ would point elsewhere. */
-            bool moves = !g_str_equal(path, entry->path) && *entry->link != '/';
-            g_autofree char *target =
-                moves ? g_canonicalize_filename(entry->link,
-                                                cx_format("/%s", cx_path_parent(entry->path)))
-                      : NULL;
-            cx_tree_put_link(all, path, moves ? target : entry->link);
-        }
-    }
-}
-
-static void add_plain_names(CxTree *all)
-{
-    CX_EACH (const CxIniSection *, rule, cx_data_ini("targets/sysroot.ini")) {
-        if (!g_str_has_prefix(rule->name, "link "))
-            continue;
-        g_autoptr(GRegex) pattern =
-            g_regex_new(cx_ini_get(rule, "match"), G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
-        CX_EACH (const CxEntry *, entry, all->entries) {
-            g_autofree char *name = g_regex_match(pattern, entry->path, 0, NULL)
-                                        ? g_regex_replace(pattern, entry->path, -1, 0,
-                                                          cx_ini_get(rule, "name"), 0, NULL)
-                                        : NULL;
-            if (name && !cx_tree_file(all, name))
-                cx_tree_put_link(all, name, cx_format("/%s", entry->path));
-        }
-    }
-}
-
-static void note_folders(GHashTable *folders, const char *path)
-{
-    char *parent = g_path_get_dirname(path);
-    if (g_hash_table_add(folders, parent))
-        note_folders(folders, parent);
-}
-
-/* A link stays if it leads to something that stays. */
-static CxTree *filter_tree(const CxTree *all)
-{
-    const CxIniSection *rules = cx_ini_section(cx_data_ini("targets/sysroot.ini"), "files");
-    g_autoptr(CxList) keep = cx_list_words(cx_ini_get(rules, "keep"));
-    g_autoptr(CxList) drop = cx_list_words(cx_ini_get(rules, "drop"));
-    g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    CxTree *kept = cx_tree_new();
-    CX_EACH (const CxEntry *, entry, all->entries)
-        if (!entry->link && cx_list_matches(keep, entry->path) &&
-            !cx_list_matches(drop, entry->path)) {
-            cx_tree_put(kept, entry->path, entry);
-            note_folders(folders, entry->path);
-        }
-    CX_EACH (const CxEntry *, entry, all->entries) {
-        g_autofree char *end = entry->link && !cx_list_matches(drop, entry->path)
-                                   ? cx_tree_resolve(all, entry->path)
-                                   : NULL;
-        if (end && (cx_tree_get(kept, end) || g_hash_table_contains(folders, end)) &&
-            !g_hash_table_contains(folders, entry->path) &&
-            !g_str_has_prefix(entry->path, "etc/alternatives/"))
-            cx_tree_put_link(kept, entry->path, cx_format("/%s", end));
-    }
-    return kept;
-}
 
 static const CxEntry *find_named(const CxTree *tree, const char *pattern)
 {
@@ -187,18 +99,16 @@ static void note_board_libraries(CxKit *kit, const CxTree *root)
 bool cx_sysroot_stage(CxAssembly *assembly, const GPtrArray *trees, const CxTree *root,
                       GError **error)
 {
-    g_autoptr(CxTree) all = cx_tree_new();
-    CX_EACH (const CxTree *, tree, trees)
-        merge(all, tree);
-    for (size_t i = 0; i < G_N_ELEMENTS(merged_dirs); i++)
-        cx_tree_put_link(all, merged_dirs[i], cx_format("usr/%s", merged_dirs[i]));
+    g_autoptr(CxTree) all = cx_sysroot_merge(trees);
     if ((root && !check_release(assembly, root, error)) ||
         !check_root(all, assembly->target, error))
         return false;
     if (root)
         note_board_libraries(assembly->kit, root);
-    add_plain_names(all);
-    g_autoptr(CxTree) kept = filter_tree(all);
+    g_autoptr(CxTree) kept = cx_sysroot_select(all);
+    g_autoptr(CxScratch) scratch = cx_scratch_new(error);
+    if (!scratch || !cx_sysroot_adapt(kept, scratch, error))
+        return false;
     /* The loader's folder may hold nothing but a link. */
     if (g_str_has_prefix(assembly->kit->loader, "/lib64/"))
         cx_tree_put_link(kept, "lib64", "usr/lib64");

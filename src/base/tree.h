@@ -11,7 +11,8 @@ typedef struct {
     char *source; /* Where a file's bytes lie. */
     char *sha256; /* NULL for a file that was only scanned. */
     guint64 size;
-    gint64 mtime; /* In seconds. */
+    gint64 mtime;  /* In seconds. */
+    guint64 stamp; /* Of a scanned file: changes with its bytes, even if size and time stay. */
     bool executable;
     bool shareable; /* Read-only and cudaxc's own, so it may be hard-linked. */
     bool generated; /* In a kit: written by cudaxc, not taken from a source. */
@@ -44,8 +45,12 @@ typedef enum {
     CX_SCAN_FOLLOWED, /* Links are followed on this machine, except those to a file beside them. */
 } CxScan;
 
-/* Adds the file or folder `source` under the name `path`. What cannot be read is left out. */
+/* Adds the file or folder `source` under the name `path`. Kits inside it are passed over, and what
+ * cannot be read is left out with a warning. */
 void cx_tree_scan(CxTree *tree, const char *source, const char *path, CxScan mode);
+/* The same, without the folders inside it whose paths in the tree `enters` refuses. */
+void cx_tree_scan_only(CxTree *tree, const char *source, const char *path, CxScan mode,
+                       bool (*enters)(const char *path));
 
 /* The listing is a versioned text form of a tree whose files lie under `dir`. */
 char *cx_tree_dump(const CxTree *tree);

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BUFFER_SIZE = 256 << 10, MAX_NAME_SIZE = 2048 };
+enum { BUFFER_SIZE = 256 << 10, MAX_NAME_SIZE = 2048, MAX_CONTROL_SIZE = 1 << 20 };
 
 typedef struct archive Archive;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_read_free)
@@ -23,6 +23,7 @@ typedef struct {
     CxUnpackLimits limits, used;
     CxTree *tree;
     gint64 mtime;
+    bool is_root;
     char input[BUFFER_SIZE], member[BUFFER_SIZE], output[BUFFER_SIZE];
 } Unpacker;
 
@@ -69,7 +70,7 @@ static Archive *reader_new(void)
 }
 
 /* The name without `.` parts and doubled slashes. */
-static char *normal_name(const char *name, GError **error)
+static char *normal_name(const Unpacker *unpacker, const char *name, GError **error)
 {
     if (!name)
         return cx_fail_null(error, "it has an entry whose name cannot be read");
@@ -79,7 +80,7 @@ static char *normal_name(const char *name, GError **error)
     g_autoptr(GString) normal = g_string_new("");
     g_auto(GStrv) parts = g_strsplit(name, "/", -1);
     for (char **part = parts; *part; part++) {
-        if (*name == '/' || g_str_equal(*part, ".."))
+        if ((*name == '/' && !unpacker->is_root) || g_str_equal(*part, ".."))
             return cx_fail_null(error, "its entry '%s' lies outside the archive's folder", name);
         if (**part && !g_str_equal(*part, "."))
             g_string_append(g_string_append(normal, normal->len ? "/" : ""), *part);
@@ -123,15 +124,12 @@ static bool write_file(Unpacker *unpacker, Archive *archive, struct archive_entr
     return futimens(fd, times) == 0 || cx_fail_errno(error, "write", entry->source);
 }
 
-static bool link_file(Unpacker *unpacker, const char *path, const char *source, const char *name,
+static bool link_file(Unpacker *unpacker, const char *path, const char *source, const char *other,
                       GError **error)
 {
-    g_autofree char *other = normal_name(name, error);
-    if (!other)
-        return false;
     const CxEntry *original = cx_tree_get(unpacker->tree, other);
     if (!original)
-        return cx_fail(error, "its entry '%s' is a hard link to '%s', which it lacks", path, name);
+        return cx_fail(error, "its entry '%s' is a hard link to '%s', which it lacks", path, other);
     CxEntry entry = *original;
     if (!entry.link) {
         if (!cx_fs_make_parent(source, error))
@@ -149,18 +147,24 @@ static bool take_entry(Unpacker *unpacker, Archive *archive, struct archive_entr
 {
     if (++unpacker->used.entries > unpacker->limits.entries)
         return cx_fail(error, "it has more than the limit of %u entries", unpacker->limits.entries);
-    g_autofree char *path = normal_name(archive_entry_pathname(header), error);
+    g_autofree char *path = normal_name(unpacker, archive_entry_pathname(header), error);
     if (!path)
         return false;
     const char *hard_link = archive_entry_hardlink(header);
     const char *target = archive_entry_symlink(header);
     if (!*path || (!hard_link && !target && archive_entry_filetype(header) != AE_IFREG))
         return true;
+    g_autofree char *other = hard_link ? normal_name(unpacker, hard_link, error) : NULL;
+    if (hard_link && !other)
+        return false;
+    /* That is how tar stores a file that it was given twice. */
+    if (cx_text_equal(other, path) && cx_tree_get(unpacker->tree, path))
+        return true;
     g_autofree char *source = g_strconcat(unpacker->dir, "/", path, NULL);
     if (cx_tree_get(unpacker->tree, path) && !cx_fs_remove(source, error))
         return false;
     if (hard_link)
-        return link_file(unpacker, path, source, hard_link, error);
+        return link_file(unpacker, path, source, other, error);
     if (target) {
         cx_tree_put_link(unpacker->tree, path, target);
         return strlen(target) <= MAX_NAME_SIZE || cx_fail(error, "its link '%s' is too long", path);
@@ -233,7 +237,8 @@ static bool open_archive(Unpacker *unpacker, Archive *archive)
     return archive_read_open(archive, unpacker, NULL, read_feed, NULL) == ARCHIVE_OK;
 }
 
-CxTree *cx_unpack(const CxFeed *feed, const char *dir, CxUnpackLimits limits, GError **error)
+static CxTree *unpack(const CxFeed *feed, const char *dir, CxUnpackLimits limits, bool is_root,
+                      GError **error)
 {
     g_autoptr(CxTree) tree = cx_tree_new();
     g_autofree Unpacker *unpacker = g_new0(Unpacker, 1);
@@ -241,22 +246,30 @@ CxTree *cx_unpack(const CxFeed *feed, const char *dir, CxUnpackLimits limits, GE
     unpacker->dir = dir;
     unpacker->limits = limits;
     unpacker->tree = tree;
+    unpacker->is_root = is_root;
     /* In the past, so that a write in this very second still changes a file's time. */
     unpacker->mtime = g_get_real_time() / G_USEC_PER_SEC - 2;
     g_autoptr(Archive) archive = reader_new();
     if (!cx_fs_make_dir(dir, error) ||
         !(open_archive(unpacker, archive) || fail_to_decode(archive, error)) ||
-        !take_entries(unpacker, archive, error) || !check_nothing_below_links(tree, error))
+        !take_entries(unpacker, archive, error) ||
+        !(is_root || check_nothing_below_links(tree, error)))
         return NULL;
     return g_steal_pointer(&tree);
 }
 
-static bool read_whole(Archive *archive, GString *text, size_t limit, GError **error)
+CxTree *cx_unpack(const CxFeed *feed, const char *dir, CxUnpackLimits limits, GError **error)
 {
-    struct archive_entry *header;
-    int status = archive_read_next_header(archive, &header);
-    if (status != ARCHIVE_OK)
-        return status == ARCHIVE_EOF || fail_to_decode(archive, error);
+    return unpack(feed, dir, limits, false, error);
+}
+
+CxTree *cx_unpack_root(const CxFeed *feed, const char *dir, CxUnpackLimits limits, GError **error)
+{
+    return unpack(feed, dir, limits, true, error);
+}
+
+static bool read_data(Archive *archive, GString *text, size_t limit, GError **error)
+{
     char buffer[1 << 16];
     for (la_ssize_t count; (count = archive_read_data(archive, buffer, sizeof buffer));) {
         if (count < 0)
@@ -268,6 +281,54 @@ static bool read_whole(Archive *archive, GString *text, size_t limit, GError **e
     return true;
 }
 
+/* Adds the first member whose name matches the pattern, if there is one. */
+static bool read_named(Archive *archive, const char *pattern, GString *text, size_t limit,
+                       GError **error)
+{
+    struct archive_entry *header;
+    for (int status; (status = archive_read_next_header(archive, &header)) != ARCHIVE_EOF;) {
+        if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+            return fail_to_decode(archive, error);
+        const char *name = archive_entry_pathname(header);
+        if (g_pattern_match_simple(pattern, name ? cx_path_name(name) : ""))
+            return read_data(archive, text, limit, error);
+    }
+    return true;
+}
+
+static char *read_control_file(const char *path, const char *name, GError **error)
+{
+    g_autoptr(GString) packed = g_string_new("");
+    g_autoptr(GString) text = g_string_new("");
+    g_autoptr(Archive) package = archive_read_new();
+    g_autoptr(Archive) control = reader_new();
+    archive_read_support_format_ar(package);
+    archive_read_support_format_tar(control);
+    if ((archive_read_open_filename(package, path, 1 << 14) == ARCHIVE_OK ||
+         fail_to_decode(package, error)) &&
+        read_named(package, "control.tar*", packed, (size_t)MAX_CONTROL_SIZE * 64, error) &&
+        (packed->len || cx_fail_as(error, CX_ERROR_DAMAGED, "it is no Debian package")) &&
+        (archive_read_open_memory(control, packed->str, packed->len) == ARCHIVE_OK ||
+         fail_to_decode(control, error)) &&
+        read_named(control, name, text, MAX_CONTROL_SIZE, error))
+        return g_string_free(g_steal_pointer(&text), FALSE);
+    g_prefix_error(error, "%s: ", path);
+    return NULL;
+}
+
+char *cx_unpack_control(const char *path, GError **error)
+{
+    g_autofree char *text = read_control_file(path, "control", error);
+    if (text && !*text)
+        return cx_fail_null(error, "%s: the package has no control file", path);
+    return g_steal_pointer(&text);
+}
+
+char *cx_unpack_postinst(const char *path, GError **error)
+{
+    return read_control_file(path, "postinst", error);
+}
+
 GString *cx_decompress(const void *bytes, size_t size, size_t limit, GError **error)
 {
     g_autoptr(GString) text = g_string_new("");
@@ -276,7 +337,7 @@ GString *cx_decompress(const void *bytes, size_t size, size_t limit, GError **er
     archive_read_support_format_empty(archive);
     if (!(archive_read_open_memory(archive, bytes, size) == ARCHIVE_OK ||
           fail_to_decode(archive, error)) ||
-        !read_whole(archive, text, limit, error))
+        !read_named(archive, "*", text, limit, error))
         return NULL;
     return g_steal_pointer(&text);
 }

@@ -24,5 +24,15 @@ typedef struct {
 CX_CHECKED CxTree *cx_unpack(const CxFeed *feed, const char *dir, CxUnpackLimits limits,
                              GError **error);
 
+/* The same for a board's root as people pack it: names may be absolute, and may lead through a link
+ * that the archive also holds, as lib/ does in a merged /usr. */
+CX_CHECKED CxTree *cx_unpack_root(const CxFeed *feed, const char *dir, CxUnpackLimits limits,
+                                  GError **error);
+
+/* The text of a Debian package's `control` file. */
+CX_CHECKED char *cx_unpack_control(const char *path, GError **error);
+/* The text of its `postinst` script; "" if it has none. */
+CX_CHECKED char *cx_unpack_postinst(const char *path, GError **error);
+
 /* Decompresses one gzip or xz file, or returns a plain one as it is. NUL-terminated. */
 CX_CHECKED GString *cx_decompress(const void *bytes, size_t size, size_t limit, GError **error);

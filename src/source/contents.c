@@ -1,26 +1,29 @@
 #include "source/contents.h"
 
-#include "base/data.h"
 #include "base/fs.h"
+#include "io/unpack.h"
+#include "source/alternatives.h"
 #include "source/layout.h"
+#include "source/root.h"
 #include "source/toolkit.h"
 #include "store/fetch.h"
-
-#include <string.h>
 
 CxContents *cx_contents_new(CxCache *cache, const CxTarget *target)
 {
     CxContents *contents = g_new(CxContents, 1);
     *contents = (CxContents){
         cache, target,
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)cx_tree_free)};
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)cx_tree_free),
+        g_hash_table_new(g_str_hash, g_str_equal)};
     return contents;
 }
 
 void cx_contents_free(CxContents *contents)
 {
-    if (contents)
-        g_hash_table_unref(contents->trees);
+    if (!contents)
+        return;
+    g_hash_table_unref(contents->trees);
+    g_hash_table_unref(contents->offered);
     g_free(contents);
 }
 
@@ -33,39 +36,37 @@ static const char *key_of(const CxArtifact *artifact)
 
 static CxTree *scan_folder(const CxContents *contents, const CxArtifact *artifact)
 {
+    if (artifact->role == CX_ROLE_ROOT)
+        return cx_root_scan(artifact->location);
     CxTree *tree = cx_tree_new();
-    if (artifact->role == CX_ROLE_ROOT) {
-        const CxIniSection *rules = cx_ini_section(cx_data_ini("targets/sysroot.ini"), "files");
-        g_autoptr(CxList) places = cx_list_words(cx_ini_get(rules, "scan"));
-        CX_EACH (const char *, place, places)
-            cx_tree_scan(tree, cx_format("%s/%s", artifact->location, place), place,
-                         CX_SCAN_AS_ROOT);
-    } else {
-        CxToolkit toolkit;
-        if (!cx_toolkit_inspect(&toolkit, artifact->location, contents->target, NULL))
-            toolkit.target_dir = NULL; /* It may still give nvcc. */
-        cx_toolkit_scan(&toolkit, contents->target, tree);
-    }
+    CxToolkit toolkit;
+    if (!cx_toolkit_inspect(&toolkit, artifact->location, contents->target, NULL))
+        toolkit.target_dir = NULL; /* It may still give nvcc. */
+    cx_toolkit_scan(&toolkit, contents->target, tree);
     return tree;
 }
 
-/* A tarball may hold the root inside a folder, such as rootfs/. */
-static CxTree *find_root(const CxTree *archive)
+/* The cache's trees hold no scripts, so the script comes from the package itself. A package that
+ * was read from a folder may be gone the next time, which a note provides for. */
+static void add_alternatives(const CxContents *contents, const CxArtifact *artifact)
 {
-    const char *top = "";
-    CX_EACH (const CxEntry *, entry, archive->entries) {
-        if (g_str_has_prefix(entry->path, "usr/")) {
-            top = "";
-            break;
-        }
-        if (!*top && strstr(entry->path, "/usr/"))
-            top = cx_format("%.*s", (int)(strstr(entry->path, "/usr/") - entry->path), entry->path);
+    const char *key = cx_format("postinst %s", artifact->sha256);
+    const char *script = cx_cache_recall(contents->cache, key);
+    g_autofree char *read = NULL;
+    if (!script) {
+        const char *path = cx_cache_path(contents->cache, "archives", artifact->sha256);
+        bool is_cached = cx_fs_exists(path);
+        if (!is_cached)
+            path = cx_cache_route(contents->cache, artifact->location, NULL);
+        script = read = path ? cx_unpack_postinst(path, NULL) : NULL;
+        if (script && !is_cached)
+            cx_cache_remember(contents->cache, key, script);
     }
-    CxTree *root = cx_tree_new();
-    CX_EACH (const CxEntry *, entry, archive->entries)
-        if (cx_path_below(entry->path, top))
-            cx_tree_put(root, cx_path_below(entry->path, top), entry);
-    return root;
+    if (script)
+        cx_alternatives_offer(g_hash_table_lookup(contents->trees, artifact->sha256), script);
+    else
+        g_message("The package file of %s is gone, so its alternatives are left out",
+                  artifact->name);
 }
 
 bool cx_contents_load(CxContents *contents, const CxArtifacts *artifacts, GError **error)
@@ -74,14 +75,21 @@ bool cx_contents_load(CxContents *contents, const CxArtifacts *artifacts, GError
         if (!artifact->sha256 && !cx_fs_is_dir(artifact->location))
             return cx_fail_as(error, CX_ERROR_MISSING, "the folder %s is not there",
                               artifact->location);
+    g_autoptr(GPtrArray) new_packages = g_ptr_array_new();
+    CX_EACH (CxArtifact *, artifact, artifacts)
+        if (artifact->role == CX_ROLE_SYSROOT && artifact->sha256 &&
+            g_hash_table_add(contents->offered, (char *)artifact->sha256))
+            g_ptr_array_add(new_packages, artifact);
     if (!cx_fetch_trees(contents->cache, artifacts, contents->trees, error))
         return false;
+    CX_EACH (const CxArtifact *, artifact, new_packages)
+        add_alternatives(contents, artifact);
     CX_EACH (const CxArtifact *, artifact, artifacts)
         if (!cx_contents_get(contents, artifact))
-            g_hash_table_insert(
-                contents->trees, (char *)key_of(artifact),
-                artifact->sha256 ? find_root(g_hash_table_lookup(contents->trees, artifact->sha256))
-                                 : scan_folder(contents, artifact));
+            g_hash_table_insert(contents->trees, (char *)key_of(artifact),
+                                artifact->sha256 ? cx_root_in_archive(g_hash_table_lookup(
+                                                       contents->trees, artifact->sha256))
+                                                 : scan_folder(contents, artifact));
     return true;
 }
 

@@ -7,7 +7,8 @@
 typedef struct {
     CxCache *cache;
     const CxTarget *target;
-    GHashTable *trees; /* An archive's digest, or a folder's role and path, to its CxTree */
+    GHashTable *trees;   /* An archive's digest, or a folder's role and path, to its CxTree */
+    GHashTable *offered; /* The digests of the packages whose trees have their alternatives. */
 } CxContents;
 
 CxContents *cx_contents_new(CxCache *cache, const CxTarget *target);

@@ -73,7 +73,7 @@ def test_program_starts_on_an_older_root(cudaxc, from_apt, tmp_path, source, sys
         assert not path.is_symlink() or (
             path.exists() and kit / "sysroot" in path.resolve().parents
         ), path
-    assert not (kit / "sysroot/usr/bin").exists() and not (kit / "sysroot/usr/share/man").exists()
+    assert not (kit / "sysroot/usr/share/man").exists()
 
 
 @pytest.mark.slow
@@ -276,7 +276,7 @@ def test_jetpack_5_with_a_downloaded_compiler(offline, tmp_path, bare_path, monk
     assert (result["gpu"], result["flavour"], result["glibc"]) == (["87"], "tegra", "2.31")
     assert any(a["url"].endswith("nvidia-l4t-cuda_35.4.1-1_arm64.deb") for a in result["artifacts"])
     assert json.loads((kit / "kit.json").read_text())["compiler_program"].startswith("toolchain/")
-    assert not list(kit.rglob("tegrastats"))
+    assert (kit / "sysroot/usr/bin/tegrastats").exists()
     shutil.rmtree(tmp_path / "cache")
     monkeypatch.setitem(TOOLS, "bare", str(bare_path))
     for system in ("meson", "cmake"):

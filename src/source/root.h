@@ -1,0 +1,26 @@
+/* A board's root, and what targets/sysroot.ini says of the paths in it. Paths are relative. */
+#pragma once
+
+#include "base/tree.h"
+
+/* In a kit's sysroot a program lies under its name with this ending. The name itself is a script
+ * that runs it on the build machine. */
+#define CX_BOARD_SUFFIX ".board"
+
+/* The list of that key in targets/sysroot.ini, from [files] or [programs]. */
+const CxList *cx_root_rule(const char *key);
+
+/* The path as it is in a merged /usr. */
+char *cx_root_merge_path(const char *path);
+/* The top folders that such a root has below usr/; the list ends with NULL. */
+extern const char *const cx_root_merged_dirs[];
+
+/* Whether a file of a root is read at all, for the sysroot or for another purpose. */
+bool cx_root_reads(const char *path);
+/* Whether a link may bring in a file or folder that is not read otherwise. */
+bool cx_root_follows(const char *path);
+
+/* What is read of a root folder, and what the links in that lead to. */
+CxTree *cx_root_scan(const char *dir);
+/* The root in an unpacked tarball, which may hold it inside a folder such as rootfs/. */
+CxTree *cx_root_in_archive(const CxTree *archive);

@@ -1,0 +1,6 @@
+#include "bits.h"
+#include <stdio.h>
+int main(void)
+{
+    printf("value=%d\n", BITS);
+}
