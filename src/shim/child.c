@@ -1,6 +1,7 @@
 #include "shim/child.h"
 
 #include "shim/config.h"
+#include "shim/view.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,8 +13,10 @@
 
 void exec_command(Words command)
 {
-    execv(command.items[0], (char *const *)command.items);
-    die("cannot run %s: %s; run 'cudaxc setup %s' again", command.items[0], strerror(errno),
+    const char *program = command.items[0];
+    command.items[0] = view_spell(program); /* nvcc names its folders after this. */
+    execv(program, (char *const *)command.items);
+    die("cannot run %s: %s; run 'cudaxc setup %s' again", program, strerror(errno),
         config_get("target"));
 }
 

@@ -3,26 +3,22 @@
 
 #include "shim/config.h"
 #include "shim/guard.h"
+#include "shim/options.h"
 #include "shim/paths.h"
+#include "shim/project.h"
 #include "shim/response.h"
+#include "shim/view.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define PATH_OPTIONS                                                                               \
-    "-I -L -B -isystem-after -isystem -cxx-isystem -iquote -idirafter -include -imacros "          \
-    "--include-directory --library-directory --include"
-#define OTHER_VALUE_OPTIONS                                                                        \
-    "-o -MF -MT -MQ -MJ -D -U -T -u -z -e -Xassembler -Xclang -include-pch -target -mllvm "        \
-    "-isysroot --sysroot --param -dumpbase -dumpdir -aux-info"
-
 typedef struct {
     Rewrite rewrite;
     const char *language; /* From -x; NULL to go by the ending. */
     /* An option for the linker or the preprocessor whose value comes in a later argument. */
-    const char *pending;
-    bool is_cxx_driver, had_response;
+    Option pending;
+    bool is_cxx_driver, had_response, has_march;
     bool compiles, compiles_cxx, has_link_input, stops_before_link;
     bool no_includes, no_cxx_includes;
 } Call;
@@ -39,49 +35,35 @@ static void expand(Call *call, const char *word, Words *words)
         expand(call, inner.items[i], words);
 }
 
-static void pass(Call *call, const char *wrapper, const char *option, const char *value)
-{
-    const char *const words[] = {option, value};
-    for (size_t i = 0; value && i < 2; i++)
-        if (words[i]) {
-            words_add(&call->rewrite.out, wrapper);
-            words_add(&call->rewrite.out, words[i]);
-        }
-}
-
 /* One word that -Wl, -Wp or their -X forms hand on. */
-static void take_inner(Call *call, const char *wrapper, const char *word)
+static void take_inner(Call *call, Program program, const char *word)
 {
-    static const char *const options =
-        "-rpath-link --rpath-link -rpath --rpath -R -L --library-path "
-        "-I -isystem -iquote -idirafter";
     Rewrite *rewrite = &call->rewrite;
-    const char *option = call->pending, *value = word;
-    bool is_library = *word != '-' && path_is_library(word);
-    call->pending = NULL;
-    if (!option && among(word, options)) {
-        call->pending = word;
+    const char *wrapper = program == LINKER ? "-Xlinker" : "-Xpreprocessor";
+    Option option = call->pending.meaning ? call->pending : option_find(program, word);
+    if (call->pending.meaning)
+        option.value = word;
+    call->pending = option.value ? (Option){0} : option;
+    if (!option.meaning) {
+        guard_keep(rewrite, wrapper,
+                   *word == '-' ? word : guard_mapped(rewrite, word, path_map_input(word)));
         return;
     }
-    if (!option) {
-        Rewrite single = {.in = {&word, 1, 1}};
-        value = guard_option(&single, options, strstr(word, "rpath"), &option);
-    }
-    if (!value)
-        pass(call, wrapper, NULL, is_library ? guard_path(rewrite, word) : word);
-    else if (among(option, "-rpath --rpath -R"))
-        pass(call, wrapper, option, guard_runpath(rewrite, value));
-    else
-        pass(call, wrapper, option, guard_paths(rewrite, value, ':'));
+    if (option.value && option.meaning == RUNPATH)
+        option.value = guard_runpath(rewrite, option.value);
+    else if (option.value && option.meaning == BUILD_PATH)
+        option.value = guard_paths(rewrite, option.value, ':');
+    guard_keep(rewrite, wrapper, option.value ? option.name : NULL);
+    guard_keep(rewrite, wrapper, option.value);
 }
 
-static void take_inner_list(Call *call, const char *wrapper, const char *list)
+static void take_inner_list(Call *call, Program program, const char *list)
 {
     Words given = words_split(list, ','), words = {0};
     for (size_t i = 0; i < given.count; i++)
         expand(call, given.items[i], &words);
     for (size_t i = 0; i < words.count; i++)
-        take_inner(call, wrapper, words.items[i]);
+        take_inner(call, program, words.items[i]);
 }
 
 static void take_input(Call *call, const char *path)
@@ -100,8 +82,7 @@ static void take_input(Call *call, const char *path)
     else if (!is_built)
         call->compiles_cxx |= call->is_cxx_driver ||
                               among(ending, ".cc .cp .cpp .cxx .c++ .C .CPP .hh .hpp .hxx .H .cu");
-    const char *mapped =
-        is_built && path_is_library(path) ? guard_path(&call->rewrite, path) : path;
+    const char *mapped = guard_mapped(&call->rewrite, path, path_map_input(path));
     if (mapped)
         words_add(&call->rewrite.out, mapped);
 }
@@ -114,38 +95,100 @@ static void take_plain_option(Call *call, const char *word)
     words_add(&call->rewrite.out, word);
 }
 
+/* `native` is the board's CPU. It is what the project means, so there is no notice of it. */
+static void take_cpu(Call *call, Option option)
+{
+    const char *features = after(option.value, "native");
+    const char *march = config_get("march"), *mcpu = config_get("mcpu");
+    const char *word = format("%s=%s", option.name, option.value);
+    if (features && (march || mcpu)) {
+        call->rewrite.changed = true;
+        /* gcc warns if -mcpu and -march differ in any feature. */
+        if (equal(option.name, "-mtune") || (equal(option.name, "-mcpu") && call->has_march))
+            word = mcpu ? format("-mtune=%.*s", (int)strcspn(mcpu, "+"), mcpu) : NULL;
+        else if (!march || (mcpu && equal(option.name, "-mcpu")))
+            word = format("-mcpu=%s%s", mcpu, features);
+        else
+            word = format("-march=%s%s", march, features);
+    }
+    if (word)
+        words_add(&call->rewrite.out, word);
+}
+
+static void take_option(Call *call, Option option)
+{
+    Rewrite *rewrite = &call->rewrite;
+    const char *value = option.value;
+    call->has_link_input |= option.meaning == LIBRARY || option.meaning == FOR_LINKER;
+    switch (option.meaning) {
+    case FOR_LINKER:
+    case FOR_PREPROCESSOR:
+        take_inner(call, option.meaning == FOR_LINKER ? LINKER : PREPROCESSOR, value);
+        return;
+    case CPU:
+        take_cpu(call, option);
+        return;
+    case LANGUAGE:
+        call->language = equal(value, "none") ? NULL : value;
+        break;
+    case BUILD_PATH:
+        value = guard_mapped(rewrite, value, path_map(value));
+        break;
+    case TOOL_PATH:
+        value = guard_mapped(rewrite, value, path_map_tools(value));
+        break;
+    default:
+        break;
+    }
+    guard_keep(rewrite, option.name, value);
+}
+
 static void take_argument(Call *call)
 {
     Rewrite *rewrite = &call->rewrite;
-    const char *word = rewrite->in.items[rewrite->at];
-    const char *option = NULL, *value;
-    bool has_next = rewrite->at + 1 < rewrite->in.count;
-    if (*word != '-' || !word[1]) {
+    const char *word = rewrite->in.items[rewrite->at], *list;
+    Option option = option_read(COMPILER, rewrite->in, &rewrite->at);
+    if (option.meaning) {
+        take_option(call, option);
+    } else if (*word != '-' || !word[1]) {
         take_input(call, word);
-    } else if (has_next && among(word, OTHER_VALUE_OPTIONS)) {
-        words_add(&rewrite->out, word);
-        words_add(&rewrite->out, rewrite->in.items[++rewrite->at]);
-    } else if (has_next && among(word, "-Xlinker -Xpreprocessor")) {
-        call->has_link_input |= equal(word, "-Xlinker");
-        take_inner(call, word, rewrite->in.items[++rewrite->at]);
-    } else if ((value = after(word, "-Wl,"))) {
+    } else if ((list = after(word, "-Wl,"))) {
         call->has_link_input = true;
-        take_inner_list(call, "-Xlinker", value);
-    } else if ((value = after(word, "-Wp,")) && strchr(value, '/') && !after(value, "-M")) {
-        take_inner_list(call, "-Xpreprocessor", value);
-    } else if ((value = guard_option(rewrite, "-x -l " PATH_OPTIONS, false, &option))) {
-        if (equal(option, "-x"))
-            call->language = equal(value, "none") ? NULL : value;
-        else if (equal(option, "-l"))
-            call->has_link_input = true;
-        else
-            value = guard_path(rewrite, value);
-        if (value) {
-            words_add(&rewrite->out, option);
-            words_add(&rewrite->out, value);
-        }
+        take_inner_list(call, LINKER, list);
+    } else if ((list = after(word, "-Wp,")) && strchr(list, '/') && !after(list, "-M")) {
+        take_inner_list(call, PREPROCESSOR, list);
     } else {
         take_plain_option(call, word);
+    }
+}
+
+/* What bears on arguments that may come before it. */
+static void look_ahead(Call *call)
+{
+    Words words = call->rewrite.in;
+    for (size_t at = 0; at < words.count; at++) {
+        const char *word = words.items[at];
+        call->has_march |= after(word, "-march=") != NULL;
+        if (!option_read(COMPILER, words, &at).meaning && *word != '-' && !path_is_library(word))
+            project_add_source(word);
+    }
+}
+
+/* A folder of the board's, such as tegra/, may hold the real driver, and -l would find that. */
+static void keep_driver_a_stub(Rewrite *rewrite)
+{
+    Words *out = &rewrite->out;
+    const char *sysroot = config_get("sysroot");
+    for (size_t l = 0; sysroot && l + 1 < out->count; l++) {
+        const char *name = equal(out->items[l], "-l") ? format("lib%s.so", out->items[l + 1]) : "";
+        const char *stub = path_driver_stub(name);
+        for (size_t d = 0; stub && d + 1 < out->count; d++)
+            if (equal(out->items[d], "-L") && below(out->items[d + 1], sysroot) &&
+                exists(format("%s/%s", out->items[d + 1], name))) {
+                out->items[l] = "-Xlinker";
+                out->items[l + 1] = stub;
+                rewrite->changed = true;
+            }
     }
 }
 
@@ -160,8 +203,10 @@ Words compiler_command(Words arguments, bool is_cxx)
     Call call = {.is_cxx_driver = is_cxx};
     for (size_t i = 0; i < arguments.count; i++)
         expand(&call, arguments.items[i], &call.rewrite.in);
+    look_ahead(&call);
     for (; call.rewrite.at < call.rewrite.in.count; call.rewrite.at++)
         take_argument(&call);
+    keep_driver_a_stub(&call.rewrite);
 
     Words command = {0};
     words_add(&command, config_get("program"));
@@ -175,13 +220,20 @@ Words compiler_command(Words arguments, bool is_cxx)
         words_extend(&command, call.rewrite.changed ? call.rewrite.out : arguments);
     /* After the caller's own folders, as the compiler's default ones would be. */
     if (call.compiles && !call.no_includes) {
-        words_extend(&command, config_all("compile"));
+        words_extend(&command, view_flags("compile"));
         if (call.compiles_cxx && !call.no_cxx_includes)
-            words_extend(&command, config_all("c++-include"));
-        words_extend(&command, config_all("include"));
+            words_extend(&command, view_flags("c++-include"));
+        /* The sysroot may lack /usr/local, but the view has what was installed there. */
+        if (view_is_on())
+            words_add(&command, "-isystem/usr/local/include");
+        words_extend(&command, view_flags("include"));
     }
-    words_extend(&command, config_all("last"));
-    if (call.has_link_input && !call.stops_before_link)
-        words_extend(&command, config_all("link"));
+    words_extend(&command, view_flags("last"));
+    if (call.has_link_input && !call.stops_before_link) {
+        words_extend(&command, view_flags("link"));
+        if (view_is_on())
+            words_extend(&command,
+                         words_split("-L/usr/local/lib -Wl,-rpath-link,/usr/local/lib", ' '));
+    }
     return command;
 }

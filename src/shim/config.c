@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -34,6 +35,12 @@ void config_load(void)
     kit[length - strlen(self) - 1] = '\0';
 }
 
+void config_set(const char *dir, Words settings)
+{
+    (void)snprintf(kit, sizeof kit, "%s", dir);
+    records = settings;
+}
+
 const char *config_kit(void)
 {
     return kit;
@@ -44,10 +51,7 @@ static const char *value_of(const char *record, const char *key)
     const char *rest = after(record, key);
     if (!rest || *rest != '=')
         return NULL;
-    const char *value = rest + 1;
-    for (const char *mark; (mark = strchr(value, 1));)
-        value = format("%.*s%s%s", (int)(mark - value), value, kit, mark + 1);
-    return value;
+    return replace(rest + 1, "\1", kit);
 }
 
 const char *config_get(const char *key)

@@ -14,6 +14,7 @@
  *   c++-include, include, compile, link   arguments for those kinds of call
  *   no-runpath   folders to keep out of RUNPATH, besides those of stubs
  *   ccbin, gpu   nvcc's host compiler and default architectures
+ *   march, mcpu  what `native` means in those options
  *   env          NAME=VALUE to set
  *   with         what --with has already, with a final comma
  *   hint         a name for --with, a space, and a pattern of what is missing without it */
@@ -22,6 +23,8 @@
 #include "shim/words.h"
 
 void config_load(void);
+/* Takes the kit's folder and the records as given, instead. */
+void config_set(const char *dir, Words settings);
 /* The kit's folder, where it is now. */
 const char *config_kit(void);
 /* NULL if the key is not set. */

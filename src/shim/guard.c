@@ -2,6 +2,7 @@
 
 #include "shim/config.h"
 #include "shim/paths.h"
+#include "shim/view.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,28 +11,12 @@
 
 static Words refused, told;
 
-const char *guard_option(Rewrite *rewrite, const char *options, bool takes_equals,
-                         const char **option)
+void guard_keep(Rewrite *rewrite, const char *option, const char *value)
 {
-    const char *argument = rewrite->in.items[rewrite->at];
-    while (*options) {
-        size_t length = strcspn(options, " ");
-        if (strncmp(argument, options, length) == 0) {
-            const char *value = argument + length;
-            bool is_long = options[1] == '-';
-            *option = format("%.*s", (int)length, options);
-            if (!*value)
-                return rewrite->at + 1 < rewrite->in.count ? rewrite->in.items[++rewrite->at]
-                                                           : NULL;
-            if (*value == '=' && (takes_equals || is_long))
-                return value + 1;
-            /* Else -include would match -include-pch. */
-            if (!is_long && (length == 2 || *value != '-'))
-                return value;
-        }
-        options += length + (options[length] == ' ');
+    if (value) {
+        words_add(&rewrite->out, option);
+        words_add(&rewrite->out, value);
     }
-    return NULL;
 }
 
 void guard_note(Rewrite *rewrite, const char *what, const char *by)
@@ -44,10 +29,9 @@ void guard_note(Rewrite *rewrite, const char *what, const char *by)
     words_add(&told, by ? format(" %s -> %s", what, by) : format(" %s dropped", what));
 }
 
-const char *guard_path(Rewrite *rewrite, const char *path)
+const char *guard_mapped(Rewrite *rewrite, const char *path, const char *mapped)
 {
-    const char *mapped = path_map(path);
-    if (mapped != path)
+    if (!mapped || !equal(mapped, path))
         guard_note(rewrite, path, mapped);
     return mapped;
 }
@@ -57,8 +41,9 @@ const char *guard_paths(Rewrite *rewrite, const char *paths, char separator)
 {
     Words given = words_split(paths, separator), kept = {0};
     for (size_t i = 0; i < given.count; i++) {
-        const char *mapped =
-            rewrite ? guard_path(rewrite, given.items[i]) : path_map(given.items[i]);
+        const char *mapped = path_map(given.items[i]);
+        if (rewrite)
+            guard_mapped(rewrite, given.items[i], mapped);
         if (mapped)
             words_add(&kept, mapped);
     }
@@ -80,12 +65,12 @@ const char *guard_runpath(Rewrite *rewrite, const char *paths)
 
     for (size_t i = 0; i < given.count; i++) {
         /* clang drops an empty value, and the linker then takes the next option for it. */
-        if (!*paths || is_unwanted_runpath(given.items[i]))
-            rewrite->changed = true;
-        else
-            words_add(&kept, given.items[i]);
+        if (*paths && !is_unwanted_runpath(given.items[i]))
+            words_add(&kept, view_spell(given.items[i]));
     }
-    return kept.count ? words_join(kept, ':') : NULL;
+    const char *left = kept.count ? words_join(kept, ':') : NULL;
+    rewrite->changed |= !left || !equal(left, paths);
+    return left;
 }
 
 static void set_variable(const char *name, const char *value)
@@ -120,5 +105,13 @@ void guard_report(void)
         die("the build names what belongs to the build machine: %s; take it out of the project, or "
             "unset CUDAXC_STRICT to have it redirected",
             words_join(refused, ' '));
-    dprintf(STDERR_FILENO, "cudaxc: redirected from the build machine:%s\n", words_join(told, ';'));
+    const char *notice = getenv("CUDAXC_NOTICE");
+    if (!notice || !*notice)
+        dprintf(STDERR_FILENO, "cudaxc: redirected %s%s (CUDAXC_NOTICE=all|off)\n",
+                refused.items[0],
+                refused.count > 1 ? format(" and %zu more", refused.count - 1) : "");
+    else if (strcasecmp(notice, "all") == 0)
+        dprintf(STDERR_FILENO, "cudaxc: redirected%s\n", words_join(told, ';'));
+    else if (strcasecmp(notice, "off") != 0 && !equal(notice, "0"))
+        die("CUDAXC_NOTICE is '%s'; it may be 'all' or 'off'", notice);
 }

@@ -9,18 +9,15 @@ typedef struct {
     bool changed; /* Whether `out` says anything else than the caller did. */
 } Rewrite;
 
-/* If the current argument is one of the options in a list separated by spaces, returns its value,
- * taking the next argument if need be, and sets `option`. The value may be attached, with or
- * without `=` as `takes_equals` says. Else returns NULL. */
-const char *guard_option(Rewrite *rewrite, const char *options, bool takes_equals,
-                         const char **option);
-
-/* path_map, with a record of the change. */
-const char *guard_path(Rewrite *rewrite, const char *path);
-/* The same for each path of a list; NULL if none is left. */
+/* Records the change, if a function of paths.h made one, and returns `mapped`. */
+const char *guard_mapped(Rewrite *rewrite, const char *path, const char *mapped);
+/* path_map for each path of a list, with records; NULL if none is left. */
 const char *guard_paths(Rewrite *rewrite, const char *paths, char separator);
 /* A run-time search path without its stub folders; NULL if nothing is left. */
 const char *guard_runpath(Rewrite *rewrite, const char *paths);
+
+/* Adds an option and its value to `out`, unless the value is NULL. */
+void guard_keep(Rewrite *rewrite, const char *option, const char *value);
 
 /* Records that something of the build machine was replaced, or dropped if `by` is NULL. */
 void guard_note(Rewrite *rewrite, const char *what, const char *by);
@@ -28,5 +25,5 @@ void guard_note(Rewrite *rewrite, const char *what, const char *by);
 /* Maps the search paths in the environment. */
 void guard_environment(void);
 
-/* Prints one line about all the records, or fails under CUDAXC_STRICT. */
+/* Prints one line about the records as CUDAXC_NOTICE says, or fails under CUDAXC_STRICT. */
 void guard_report(void);

@@ -4,6 +4,8 @@
 #include "shim/config.h"
 #include "shim/guard.h"
 #include "shim/hints.h"
+#include "shim/project.h"
+#include "shim/view.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -13,10 +15,12 @@ int main(int argc, char **argv)
     const Words arguments = {(const char **)argv + 1, (size_t)argc - 1, (size_t)argc};
     (void)signal(SIGCHLD, SIG_DFL); /* An ignored one would lose the compiler's exit status. */
     config_load();
+    project_check_copy();
     Words variables = config_all("env");
     for (size_t i = 0; i < variables.count; i++)
         putenv((char *)variables.items[i]);
 
+    view_enter_compiler();
     const char *role = config_get("role");
     if (equal(role, "pkg-config")) {
         Words names = {0};
@@ -27,7 +31,5 @@ int main(int argc, char **argv)
     Words command = equal(role, "nvcc") ? nvcc_command(arguments)
                                         : compiler_command(arguments, equal(role, "c++"));
     guard_report();
-    if (equal(role, "nvcc"))
-        exec_command(command);
     hints_run(command, (Words){0});
 }

@@ -4,17 +4,20 @@ shim_sources = files(
   'config.c',
   'guard.c',
   'hints.c',
-  'main.c',
   'nvcc.c',
+  'options.c',
   'paths.c',
   'pkgconfig.c',
+  'project.c',
   'response.c',
+  'view.c',
   'words.c',
 )
 
 # Kits get copies of this program, so it is small and needs nothing but libc.
 carried += executable(
   'cudaxc-shim',
+  'main.c',
   shim_sources,
   include_directories: source_dir,
   link_args: '-s',

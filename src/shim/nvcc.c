@@ -3,17 +3,15 @@
 
 #include "shim/config.h"
 #include "shim/guard.h"
+#include "shim/options.h"
 #include "shim/paths.h"
+#include "shim/project.h"
 #include "shim/response.h"
+#include "shim/view.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define PATH_OPTIONS                                                                               \
-    "-I --include-path -isystem --system-include -L --library-path -include --pre-include"
-#define OTHER_VALUE_OPTIONS                                                                        \
-    "-o --output-file -D --define-macro -MF -MT -Xptxas --ptxas-options -Xfatbin -Xcudafe"
-#define HOST_OPTIONS "-Xcompiler --compiler-options -Xlinker --linker-options"
 #define ONE_GPU_PHASES "-ptx --ptx -cubin --cubin -optix-ir --optix-ir -ltoir --ltoir"
 
 typedef struct {
@@ -23,12 +21,17 @@ typedef struct {
 
 static void expand(Words given, Words *words)
 {
-    for (Rewrite cursor = {.in = given}; cursor.at < given.count; cursor.at++) {
-        const char *word = given.items[cursor.at], *option = NULL;
-        const char *value = guard_option(&cursor, "--options-file -optf", true, &option);
-        Words files = value ? words_split(value, ',') : (Words){0};
-        if (!value)
-            words_add(words, word);
+    for (size_t at = 0; at < given.count; at++) {
+        size_t first = at;
+        Option option = option_read(NVCC, given, &at);
+        if (!option.meaning && *given.items[at] != '-' && !path_is_library(given.items[at]))
+            project_add_source(given.items[at]);
+        if (option.meaning != OPTIONS_FILE) {
+            while (first <= at)
+                words_add(words, given.items[first++]);
+            continue;
+        }
+        Words files = words_split(option.value, ',');
         for (size_t i = 0; i < files.count; i++) {
             Words inner = {0};
             if (!response_read(files.items[i], &inner))
@@ -38,22 +41,14 @@ static void expand(Words given, Words *words)
     }
 }
 
-static void keep(Call *call, const char *option, const char *value)
-{
-    if (value) {
-        words_add(&call->rewrite.out, option);
-        words_add(&call->rewrite.out, value);
-    }
-}
-
 static void take_compiler(Call *call, const char *option, const char *value)
 {
     const char *real = realpath(value, NULL);
     /* A folder would have nvcc look for a plain `gcc` in it. */
     if (real && below(real, config_kit()) && strstr(base_name(real), config_get("triple"))) {
         call->has_compiler = true;
-        keep(call, option, value);
-    } else if (equal(value, base_name(config_get("ccbin")))) {
+        guard_keep(&call->rewrite, option, value);
+    } else if (equal(value, base_name(config_get("ccbin"))) || view_is_on()) {
         call->rewrite.changed = true;
     } else {
         guard_note(&call->rewrite, format("-ccbin=%s", value), config_get("ccbin"));
@@ -64,7 +59,7 @@ static void take_gpu(Call *call, const char *option, const char *value)
 {
     if (!equal(value, "native") || (!config_get("gpu") && !config_get("isolated"))) {
         call->has_gpu = true;
-        keep(call, option, value);
+        guard_keep(&call->rewrite, option, value);
     } else if (config_get("gpu")) {
         /* It is what the project means, so CUDAXC_STRICT does not object. */
         call->rewrite.changed = true;
@@ -78,14 +73,13 @@ static void take_gpu(Call *call, const char *option, const char *value)
 static const char *map_link_options(Call *call, const char *list)
 {
     Words given = words_split(list, ','), kept = {0};
-    for (size_t i = 0; i < given.count; i++) {
-        const char *word = given.items[i];
-        const char *dir = after(word, "-L");
-        if (!dir && i > 0 && equal(given.items[i - 1], "-L"))
-            dir = word;
-        const char *mapped = dir && *dir ? guard_path(&call->rewrite, dir) : dir;
-        if (mapped != dir)
-            word = format("%.*s%s", (int)(dir - word), word, mapped ? mapped : config_kit());
+    for (size_t at = 0; at < given.count; at++) {
+        const char *word = given.items[at];
+        Option option = option_read(DEVICE_LINKER, given, &at);
+        if (option.meaning) {
+            const char *dir = guard_mapped(&call->rewrite, option.value, path_map(option.value));
+            word = format("-L%s", dir ? dir : config_kit());
+        }
         words_add(&kept, word);
     }
     return words_join(kept, ',');
@@ -99,36 +93,40 @@ static const char *protect_kit(Call *call, const char *value)
     if (!strchr(kit, ' ') || !strstr(value, kit) || strpbrk(value, "\"'\\"))
         return value;
     call->rewrite.changed = true;
-    const char *done = "";
-    for (const char *at; (at = strstr(value, kit)); value = at + strlen(kit))
-        done = format("%s%.*s\"%s\"", done, (int)(at - value), value, kit);
-    return format("%s%s", done, value);
+    return replace(value, kit, format("\"%s\"", kit));
 }
 
 static void take_argument(Call *call)
 {
     Rewrite *rewrite = &call->rewrite;
-    const char *word = rewrite->in.items[rewrite->at];
-    const char *option = NULL, *value;
-    if (among(word, OTHER_VALUE_OPTIONS) && rewrite->at + 1 < rewrite->in.count) {
-        keep(call, word, rewrite->in.items[++rewrite->at]);
-    } else if ((value = guard_option(rewrite, HOST_OPTIONS, true, &option))) {
-        keep(call, option, protect_kit(call, value));
-    } else if ((value = guard_option(rewrite, PATH_OPTIONS, true, &option))) {
-        keep(call, option, guard_paths(rewrite, value, ','));
-    } else if ((value = guard_option(rewrite, "-ccbin --compiler-bindir", true, &option))) {
-        take_compiler(call, option, value);
-    } else if ((value = guard_option(
-                    rewrite, "-arch --gpu-architecture -gencode --generate-code -code --gpu-code",
-                    true, &option))) {
-        take_gpu(call, option, value);
-    } else if ((value = guard_option(rewrite, "-Xnvlink --nvlink-options", true, &option))) {
-        keep(call, option, protect_kit(call, map_link_options(call, value)));
-    } else {
+    size_t first = rewrite->at;
+    const char *word = rewrite->in.items[first];
+    Option option = option_read(NVCC, rewrite->in, &rewrite->at);
+    switch (option.meaning) {
+    case FOR_HOST_COMPILER:
+        guard_keep(rewrite, option.name, protect_kit(call, option.value));
+        break;
+    case FOR_DEVICE_LINKER:
+        guard_keep(rewrite, option.name, protect_kit(call, map_link_options(call, option.value)));
+        break;
+    case BUILD_PATH:
+        guard_keep(rewrite, option.name, guard_paths(rewrite, option.value, ','));
+        break;
+    case HOST_COMPILER:
+        take_compiler(call, option.name, option.value);
+        break;
+    case GPU:
+        take_gpu(call, option.name, option.value);
+        break;
+    case NO_OPTION:
         call->one_gpu_only |= among(word, ONE_GPU_PHASES);
-        word = *word != '-' && path_is_library(word) ? guard_path(rewrite, word) : word;
+        word = *word == '-' ? word : guard_mapped(rewrite, word, path_map_input(word));
         if (word)
             words_add(&rewrite->out, word);
+        break;
+    default:
+        while (first <= rewrite->at)
+            words_add(&rewrite->out, rewrite->in.items[first++]);
     }
 }
 

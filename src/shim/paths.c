@@ -1,12 +1,12 @@
 #include "shim/paths.h"
 
 #include "shim/config.h"
+#include "shim/project.h"
+#include "shim/view.h"
 
 #include <fnmatch.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 bool path_is_library(const char *path)
 {
@@ -14,24 +14,6 @@ bool path_is_library(const char *path)
     const char *ending = strrchr(name, '.');
     return ending && (among(ending, ".a .so") || (fnmatch("*.so.[0-9]*", name, 0) == 0 &&
                                                   !ending[strspn(ending, ".0123456789")]));
-}
-
-/* Absolute, without `.`, `..` or doubled slashes. Hard-coded folders often do not exist here. */
-static const char *normal_path(const char *path)
-{
-    static char cwd[PATH_MAX];
-    if (*path != '/' && !*cwd && !getcwd(cwd, sizeof cwd))
-        return path;
-    Words parts = words_split(*path == '/' ? path : format("%s/%s", cwd, path), '/');
-    Words kept = {0};
-    words_add(&kept, "");
-    for (size_t i = 0; i < parts.count; i++) {
-        if (equal(parts.items[i], ".."))
-            kept.count -= kept.count > 1;
-        else if (*parts.items[i] && !equal(parts.items[i], "."))
-            words_add(&kept, parts.items[i]);
-    }
-    return words_join(kept, '/');
 }
 
 static bool has_toolkit_name(const char *root)
@@ -118,7 +100,7 @@ static const char *map_system(const char *path)
 {
     const char *prefix = below(path, "/usr/local") ? "/usr/local" : "/usr";
     const char *inside = below(path, prefix) ? below(path, prefix) : path;
-    const char *headers = inside != path ? below(inside, "/include") : NULL;
+    const char *headers = below(path, prefix) ? below(inside, "/include") : NULL;
     const char *rest = headers ? headers : below_library_dir(inside);
     if (!rest)
         return path;
@@ -144,32 +126,94 @@ static const char *map_system(const char *path)
     return is_library ? format("-l:%s", base_name(path)) : NULL;
 }
 
-const char *path_map(const char *path)
+const char *path_driver_stub(const char *name)
 {
-    if (!*path || strchr("=$", *path)) /* Relative to the sysroot already. */
-        return path;
+    const char *ending = strstr(name, ".so");
+    const char *plain = ending ? format("%.*s.so", (int)(ending - name), name) : NULL;
+    return plain && exists(format("%s/driver-names/%s.1", config_kit(), plain)) ? kit_library(plain)
+                                                                                : NULL;
+}
+
+static bool is_board_path(const char *path)
+{
+    return below(path, "/usr") || below(path, "/opt") || below_library_dir(path);
+}
+
+/* The sysroot's file or folder of that very path; NULL if it has none, or the project has. */
+static const char *map_board(const char *path)
+{
+    const char *sysroot = config_get("sysroot");
+    const char *mapped = sysroot && is_board_path(path) ? format("%s%s", sysroot, path) : NULL;
+    if (!mapped || !exists(mapped) || project_has(path))
+        return NULL;
+    const char *stub = path_is_library(path) ? path_driver_stub(base_name(path)) : NULL;
+    return stub ? stub : mapped;
+}
+
+static const char *map_anywhere(const char *path, bool to_board)
+{
     const char *normal = normal_path(path);
     const char *real = realpath(path, NULL);
     if (below(real ? real : normal, config_kit()))
         return path;
     const char *spellings[] = {normal, real && !equal(real, normal) ? real : NULL};
-    for (size_t i = 0; i < 2 && spellings[i]; i++) {
-        const char *mapped = map_toolkit(spellings[i]);
-        if (mapped)
-            return mapped;
+    const char *mapped = NULL;
+    for (size_t i = 0; !mapped && i < 2 && spellings[i]; i++)
+        mapped = map_toolkit(spellings[i]);
+    /* A relative path is the project's, unless it leads nowhere here. */
+    if (!mapped && to_board && (*path == '/' || !real))
+        mapped = map_board(normal);
+    for (size_t i = 0; !mapped && i < 2 && spellings[i]; i++) {
+        const char *system = map_system(spellings[i]);
+        if (!system || !equal(system, spellings[i]))
+            return system;
     }
-    for (size_t i = 0; i < 2 && spellings[i]; i++) {
-        const char *mapped = map_system(spellings[i]);
-        if (mapped != spellings[i])
-            return mapped;
-    }
-    return path;
+    return mapped ? mapped : path;
+}
+
+/* The view leads the board's paths into the kit by itself, and hides the build machine's. Only
+ * toolkits in other places are left to deal with. */
+static const char *map_in_view(const char *path)
+{
+    const char *normal = normal_path(path);
+    const char *mapped = below(normal, config_kit()) || after(normal, "/usr/local/cuda")
+                             ? NULL
+                             : map_toolkit(normal);
+    if (!mapped && path_is_library(path) && is_board_path(normal))
+        mapped = path_driver_stub(base_name(path));
+    return mapped ? view_spell(mapped) : path;
+}
+
+static const char *map(const char *path, bool to_board)
+{
+    if (!*path || strchr("=$", *path)) /* Relative to the sysroot already. */
+        return path;
+    return view_is_on() ? map_in_view(path) : map_anywhere(path, to_board);
+}
+
+const char *path_map(const char *path)
+{
+    return map(path, true);
+}
+
+const char *path_map_tools(const char *path)
+{
+    return map(path, false);
+}
+
+const char *path_map_input(const char *path)
+{
+    if (path_is_library(path))
+        return path_map(path);
+    const char *mapped = view_is_on() || exists(path) ? NULL : map_board(normal_path(path));
+    return mapped ? mapped : path;
 }
 
 bool path_is_stubs(const char *path)
 {
     const char *normal = normal_path(path);
+    const char *in_system = below(normal, "/usr/lib");
     return among(base_name(normal), "stubs driver-names") &&
            (exists(format("%s/libcuda.so", normal)) || below(normal, config_kit()) ||
-            path_map(path) != path);
+            map_toolkit(normal) || (in_system && below_multiarch(in_system)));
 }

@@ -3,6 +3,8 @@
 
 #include "shim/child.h"
 #include "shim/config.h"
+#include "shim/view.h"
+#include "view/settings.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -30,7 +32,8 @@ static const char *find_program(void)
     for (size_t n = 0; n < sizeof names / sizeof *names; n++)
         for (size_t i = 0; i < dirs.count; i++) {
             const char *path = format("%s/%s", dirs.items[i], names[n]);
-            if (access(path, X_OK) == 0 && !exists(format("%s/../kit.json", dirs.items[i])))
+            if (!equal(dirs.items[i], VIEW_BIN) && access(path, X_OK) == 0 &&
+                !exists(format("%s/../kit.json", dirs.items[i])))
                 return path;
         }
     die("pkg-config is not installed; install the package pkgconf");
@@ -60,7 +63,21 @@ static void mend_accents(void)
     _exit(wait_for(child));
 }
 
-Words pkg_config_command(Words arguments)
+/* The view has the board's own files, whose answers are the board's paths. */
+static void search_the_view(void)
+{
+    const char *triple = config_get("triple");
+    setenv("PKG_CONFIG_LIBDIR",
+           format("/usr/local/lib/%s/pkgconfig:/usr/local/lib/pkgconfig:/usr/local/share/pkgconfig:"
+                  "/usr/lib/%s/pkgconfig:/usr/lib/pkgconfig:/usr/share/pkgconfig:%s/pkgconfig",
+                  triple, triple, config_kit()),
+           1);
+    setenv("PKG_CONFIG_SYSTEM_INCLUDE_PATH", "/usr/include", 1);
+    setenv("PKG_CONFIG_SYSTEM_LIBRARY_PATH",
+           format("/usr/lib/%s:/lib/%s:/usr/lib:/lib", triple, triple), 1);
+}
+
+static void search_the_kit(void)
 {
     Words dirs = {0};
     words_add(&dirs, format("%s/pkgconfig", config_kit()));
@@ -69,6 +86,14 @@ Words pkg_config_command(Words arguments)
         if (*given.items[i] && !(config_get("isolated") && is_build_machines(given.items[i])))
             words_add(&dirs, given.items[i]);
     setenv("PKG_CONFIG_PATH", words_join(dirs, ':'), 1);
+}
+
+Words pkg_config_command(Words arguments)
+{
+    if (view_is_on())
+        search_the_view();
+    else
+        search_the_kit();
     /* The kit's files hold whole paths, and pkgconf would put a sysroot before those too. */
     unsetenv("PKG_CONFIG_SYSROOT_DIR");
 

@@ -1,5 +1,6 @@
 #include "shim/words.h"
 
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -83,6 +84,13 @@ const char *below(const char *path, const char *dir)
     return rest && (!*rest || *rest == '/') ? rest : NULL;
 }
 
+const char *replace(const char *text, const char *find, const char *by)
+{
+    const char *at = strstr(text, find);
+    return at ? format("%.*s%s%s", (int)(at - text), text, by, replace(at + strlen(find), find, by))
+              : text;
+}
+
 const char *base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -109,4 +117,21 @@ bool among(const char *text, const char *list)
 bool exists(const char *path)
 {
     return access(path, F_OK) == 0;
+}
+
+const char *normal_path(const char *path)
+{
+    static char cwd[PATH_MAX];
+    if (*path != '/' && !*cwd && !getcwd(cwd, sizeof cwd))
+        return path;
+    Words parts = words_split(*path == '/' ? path : format("%s/%s", cwd, path), '/');
+    Words kept = {0};
+    words_add(&kept, "");
+    for (size_t i = 0; i < parts.count; i++) {
+        if (equal(parts.items[i], ".."))
+            kept.count -= kept.count > 1;
+        else if (*parts.items[i] && !equal(parts.items[i], "."))
+            words_add(&kept, parts.items[i]);
+    }
+    return words_join(kept, '/');
 }

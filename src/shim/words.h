@@ -21,10 +21,13 @@ char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 const char *after(const char *text, const char *prefix);
 /* What follows the folder, starting with its slash; "" for the folder itself; else NULL. */
 const char *below(const char *path, const char *dir);
+const char *replace(const char *text, const char *find, const char *by);
 const char *base_name(const char *path);
 bool equal(const char *a, const char *b);
 /* Whether the text is one of the words of a list that is separated by spaces. */
 bool among(const char *text, const char *list);
 bool exists(const char *path);
+/* Absolute, without `.`, `..` or doubled slashes. Hard-coded folders often do not exist here. */
+const char *normal_path(const char *path);
 
 _Noreturn void die(const char *pattern, ...) __attribute__((format(printf, 1, 2)));

@@ -108,7 +108,7 @@ def test_system_folders_are_dropped_or_mapped(cudaxc, gcc, board_kit):
         "-M",
         source,
     ]
-    assert "/usr/include dropped" in gcc(*flags, check=1).stderr
+    assert "/usr/include dropped" in gcc(*flags, check=1, CUDAXC_NOTICE="all").stderr
     read = cudaxc.run(board_kit / "bin/aarch64-linux-gnu-gcc", *flags).stdout.split()
     assert f"{board_kit}/sysroot/usr/include/zlib.h" in read
     assert [path for path in read if path.startswith("/usr/") and "/gcc-cross/" not in path] == []
