@@ -1,5 +1,4 @@
-/* The kit's cuda/: a toolkit with exactly one target, and no library of the build machine. */
-#include "assemble/assembly.h"
+#include "assemble/cuda.h"
 
 #include "base/fs.h"
 #include "base/process.h"
@@ -113,121 +112,103 @@ static bool check_complete(const CxTree *chosen, const CxTree *cuda, const CxSel
     return true;
 }
 
-bool cx_cuda_stage(CxAssembly *assembly, const CxTree *cuda, GError **error)
+bool cx_cuda_stage(CxStage *stage, const CxTarget *target, const CxTree *cuda,
+                   const CxList *libraries, GError **error)
 {
     const char *version = cx_layout_version(cuda);
     if (!version)
         return cx_fail(error, "CUDA's files lack include/cuda_runtime_api.h; add the runtime's "
                               "development package with --from");
-    g_autoptr(CxList) with = cx_json_list(assembly->request, "with");
-    g_autoptr(CxSelection) selection = cx_selection_new(with, version, error);
+    g_autoptr(CxSelection) selection = cx_selection_new(libraries, version, error);
     g_autoptr(CxTree) chosen = cx_tree_new();
     if (!selection)
         return false;
     choose_headers(cuda, selection, chosen);
-    if (!choose_libraries(cuda, selection, assembly->target, chosen, error) ||
+    if (!choose_libraries(cuda, selection, target, chosen, error) ||
         !check_complete(chosen, cuda, selection, error))
         return false;
-    cx_stage_put_tree(assembly->stage, assembly->kit->target_dir, chosen);
+    cx_stage_put_tree(stage, cx_format("cuda/targets/%s", target->cuda_folder), chosen);
     CX_EACH (const CxEntry *, entry, cuda->entries) {
         if (g_str_has_prefix(entry->path, "licenses/"))
-            cx_stage_put(assembly->stage, entry->path, entry);
+            cx_stage_put(stage, entry->path, entry);
         else if (g_str_equal(entry->path, "bin/nvcc"))
-            cx_stage_put(assembly->stage, CX_REAL_NVCC, entry);
+            cx_stage_put(stage, CX_REAL_NVCC, entry);
         else if (cx_path_below(entry->path, "bin") || cx_path_below(entry->path, "nvvm") ||
                  cx_path_below(entry->path, "samples"))
-            cx_stage_put(assembly->stage, cx_format("cuda/%s", entry->path), entry);
+            cx_stage_put(stage, cx_format("cuda/%s", entry->path), entry);
     }
-    return cx_stage_check(assembly->stage, error);
+    return cx_stage_check(stage, error);
 }
 
-static bool check_gpus(const CxAssembly *assembly, const char *nvcc, GError **error)
+static bool check_gpus(const CxKit *kit, const char *nvcc, GError **error)
 {
     g_autoptr(CxList) command = cx_process_command(nvcc, "--list-gpu-code", NULL);
-    g_autofree char *output = assembly->kit->gpu->len ? cx_process_run(NULL, command, NULL) : NULL;
+    g_autofree char *output = kit->gpu->len ? cx_process_run(NULL, command, NULL) : NULL;
     if (!output) /* Before CUDA 11.1 nvcc cannot tell, and the self-test finds out. */
         return true;
     g_autofree char *numbers = cx_text_replace(output, "sm_", "");
     g_autoptr(CxList) known = cx_list_words(numbers);
     cx_list_sort_versions(known);
-    CX_EACH (const char *, gpu, assembly->kit->gpu)
+    CX_EACH (const char *, gpu, kit->gpu)
         if (!cx_list_has(known, cx_format("%d", cx_text_number(gpu))))
             return cx_fail(error,
                            "nvcc %s cannot build for the GPU sm_%s, only for %s; choose another "
                            "with --gpu, or another release with --cuda",
-                           cx_version_fields(assembly->kit->cuda_version, 2), gpu,
-                           cx_list_join(known, ", "));
+                           cx_version_fields(kit->cuda_version, 2), gpu, cx_list_join(known, ", "));
     return true;
 }
 
 /* Notes which libraries the kit has. A stub that is yet to be generated counts. */
-static void list_libraries(CxAssembly *assembly)
+static void list_libraries(CxKit *kit, const CxTree *staged)
 {
-    const char *dir = assembly->kit->target_dir;
+    const char *dir = kit->target_dir;
     CX_EACH (const CxLibrary *, library, cx_catalogue()) {
         const char *proof = cx_library_header(library);
         const char *header = proof ? cx_format("%s/%s", dir, proof) : NULL;
-        bool has_header = header && cx_stage_has(assembly->stage, header);
+        bool has_header = header && cx_tree_get(staged, header);
         if (has_header && !library->files->len)
-            cx_json_set_text(assembly->kit->libraries, library->name, header);
+            cx_json_set_text(kit->libraries, library->name, header);
         CX_EACH (const char *, file, library->files) {
             const char *path = cx_format("%s/%s", dir, cx_library_path(library, file));
-            if (!cx_assembly_has(assembly, library) &&
-                (has_header || cx_stage_has(assembly->stage, path)))
-                cx_json_set_text(assembly->kit->libraries, library->name, path);
+            if (!cx_kit_has(kit, library->name) && (has_header || cx_tree_get(staged, path)))
+                cx_json_set_text(kit->libraries, library->name, path);
         }
     }
     /* A group, such as tensorrt, is whole or absent. */
     CX_EACH (const CxLibrary *, library, cx_catalogue())
         if (!library->files->len && library->needs->len &&
-            !cx_assembly_has(assembly, cx_catalogue_find(cx_list_last(library->needs))))
-            json_object_del(assembly->kit->libraries, library->name);
+            !cx_kit_has(kit, cx_catalogue_find(cx_list_last(library->needs))->name))
+            json_object_del(kit->libraries, library->name);
 }
 
-static void link_toolkit_names(CxAssembly *assembly)
+static void list_aliases(CxKit *kit, const CxTarget *target)
 {
-    CxStage *stage = assembly->stage;
-    const CxTarget *target = assembly->target;
-    const char *tree = cx_format("targets/%s", target->cuda_folder);
-    cx_stage_link(stage, "cuda/include", cx_format("%s/include", tree));
-    cx_stage_link(stage, "cuda/lib64", cx_format("%s/lib", tree));
-    cx_stage_link(stage, "cuda/lib", cx_format("%s/lib", tree));
-    cx_stage_link(stage, "cuda/extras/CUPTI/include", cx_format("../../%s/include", tree));
-    cx_stage_link(stage, "cuda/extras/CUPTI/lib64", cx_format("../../%s/lib", tree));
     const char *aliases[] = {cx_target_get(target, "tree-alias"),
-                             cx_target_build(target, assembly->kit->cuda_version, "tree")};
+                             cx_target_build(target, kit->cuda_version, "tree")};
     for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++)
         if (aliases[i] && !g_str_equal(aliases[i], target->cuda_folder))
-            cx_stage_link(stage, cx_format("cuda/targets/%s", aliases[i]), target->cuda_folder);
-    /* CMake looks for a hard-coded /usr/local/cuda below each of its roots. */
-    cx_stage_link(stage, "find-root/usr/local/cuda", "../../../cuda");
+            cx_list_add_new(kit->target_aliases, aliases[i]);
 }
 
-bool cx_cuda_complete(CxAssembly *assembly, GError **error)
+bool cx_cuda_describe(CxKit *kit, const CxTarget *target, const CxTree *staged, GError **error)
 {
-    CxKit *kit = assembly->kit;
-    g_autofree char *header = cx_tree_read(
-        assembly->stage->tree, cx_format("%s/include/cuda_runtime_api.h", kit->target_dir));
+    g_autofree char *header =
+        cx_tree_read(staged, cx_kit_in_target(kit, "include/cuda_runtime_api.h"));
     const char *release = cx_layout_header_version(header);
-    const char *nvcc = cx_stage_path(assembly->stage, CX_REAL_NVCC);
-    const char *version = cx_toolkit_nvcc_version(nvcc, error);
-    if (!version)
+    const char *nvcc = cx_kit_path(kit, CX_REAL_NVCC);
+    if (!(kit->nvcc_version = cx_toolkit_nvcc_version(nvcc, error)))
         return false;
-    if (cx_version_fields(version, 2) != release)
+    if (!cx_version_agrees(kit->nvcc_version, release, 2))
         return cx_fail(error,
                        "nvcc is of CUDA %s, but the target's headers are of CUDA %s; give both "
                        "from one release",
-                       cx_version_fields(version, 2), release);
-    if (!kit->cuda_version || cx_version_fields(kit->cuda_version, 2) != release)
+                       cx_version_fields(kit->nvcc_version, 2), release);
+    if (!cx_version_agrees(kit->cuda_version, release, 2))
         kit->cuda_version = release;
-    if (!check_gpus(assembly, nvcc, error))
-        return false;
-    list_libraries(assembly);
-    link_toolkit_names(assembly);
-    cx_list_addf(kit->runtime_dirs, "%s/lib", kit->target_dir);
-    g_autoptr(json_t) values =
-        json_pack("{sssssb}", "tree", assembly->target->cuda_folder, "version", version, "cccl",
-                  cx_fs_is_dir(cx_assembly_in_target(assembly, "include/cccl")));
-    return cx_assembly_render(assembly, "nvcc.profile", values, "cuda/bin/nvcc.profile", error) &&
-           cx_assembly_render(assembly, "version.json", values, "cuda/version.json", error);
+
+    list_libraries(kit, staged);
+    list_aliases(kit, target);
+    kit->has_cccl = cx_fs_is_dir(cx_kit_path(kit, cx_kit_in_target(kit, "include/cccl")));
+    cx_list_add(kit->runtime_dirs, cx_kit_in_target(kit, "lib"));
+    return check_gpus(kit, nvcc, error);
 }

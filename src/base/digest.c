@@ -59,6 +59,12 @@ char *cx_digest_hex(const CxDigest *digest)
     return hex;
 }
 
+const char *cx_digest_text(const CxDigest *digest)
+{
+    g_autofree char *hex = cx_digest_hex(digest);
+    return cx_intern(hex);
+}
+
 char *cx_digest_of_bytes(const void *data, size_t size)
 {
     g_autoptr(CxDigest) digest = cx_digest_new();

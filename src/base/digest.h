@@ -18,6 +18,9 @@ CX_CHECKED bool cx_digest_add_fd(CxDigest *digest, int fd, const char *path, gui
 /* The digest of what was added so far; more may follow. */
 char *cx_digest_hex(const CxDigest *digest);
 
+/* The same, interned. */
+const char *cx_digest_text(const CxDigest *digest);
+
 char *cx_digest_of_bytes(const void *data, size_t size);
 CX_CHECKED char *cx_digest_of_file(const char *path, GError **error);
 

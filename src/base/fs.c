@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -63,9 +65,13 @@ bool cx_fs_write(const char *path, const void *data, size_t size, GError **error
     g_autofree char *old = cx_fs_read(path, size, &old_size, NULL);
     if (old && old_size == size && memcmp(old, data, size) == 0)
         return true;
+    struct stat status;
+    bool existed = stat(path, &status) == 0;
+    int mode = existed ? (int)status.st_mode & 0777 : 0666;
     return cx_fs_make_parent(path, error) &&
-           g_file_set_contents_full(path, data, (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT, 0666,
-                                    error);
+           g_file_set_contents_full(path, data, (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT, mode,
+                                    error) &&
+           (!existed || chmod(path, (mode_t)mode) == 0 || cx_fail_errno(error, "write", path));
 }
 
 int cx_fs_create(const char *path, int mode, GError **error)
@@ -82,7 +88,7 @@ int cx_fs_create(const char *path, int mode, GError **error)
     return fd;
 }
 
-bool cx_fs_copy(const char *from, const char *to, int mode, GError **error)
+static bool copy(const char *from, const char *to, int mode, bool only_clone, GError **error)
 {
     struct stat status;
     g_auto(CxFd) input = open(from, O_RDONLY | O_CLOEXEC);
@@ -91,7 +97,12 @@ bool cx_fs_copy(const char *from, const char *to, int mode, GError **error)
     g_auto(CxFd) output = cx_fs_create(to, mode, error);
     if (output < 0)
         return false;
-    for (ssize_t copied = 1; copied > 0;) {
+    bool is_cloned = ioctl(output, FICLONE, input) == 0;
+    if (!is_cloned && only_clone) {
+        unlink(to);
+        return false;
+    }
+    for (ssize_t copied = !is_cloned; copied > 0;) {
         copied = sendfile(output, input, NULL, 1U << 26);
         if (copied < 0)
             return cx_fail_errno(error, "write", to);
@@ -100,6 +111,16 @@ bool cx_fs_copy(const char *from, const char *to, int mode, GError **error)
     }
     const struct timespec times[] = {status.st_atim, status.st_mtim};
     return futimens(output, times) == 0 || cx_fail_errno(error, "write", to);
+}
+
+bool cx_fs_copy(const char *from, const char *to, int mode, GError **error)
+{
+    return copy(from, to, mode, false, error);
+}
+
+bool cx_fs_clone(const char *from, const char *to, int mode)
+{
+    return copy(from, to, mode, true, NULL);
 }
 
 bool cx_fs_make_dir(const char *path, GError **error)
@@ -231,4 +252,14 @@ const char *cx_path_below(const char *path, const char *dir)
     if (!rest || !*dir || !*rest)
         return rest;
     return *rest == '/' ? rest + 1 : NULL;
+}
+
+const char *cx_path_typed(const char *path)
+{
+    const char *inside = cx_path_below(path, cx_path_real("."));
+    path = inside && *inside ? inside : path;
+    if (!cx_text_capture(path, "([^-\\w/.@+=%\\x80-\\xff])"))
+        return path;
+    g_autofree char *quoted = g_shell_quote(path);
+    return cx_intern(quoted);
 }

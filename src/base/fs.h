@@ -19,7 +19,7 @@ bool cx_fs_is_file(const char *path);
 /* The whole file, NUL-terminated. A file over the limit is refused unread. `size` may be NULL. */
 CX_CHECKED char *cx_fs_read(const char *path, size_t limit, size_t *size, GError **error);
 
-/* Replaces the file all at once, unless it has these bytes already. */
+/* Replaces the file all at once, unless it has these bytes already. It keeps its mode. */
 CX_CHECKED bool cx_fs_write(const char *path, const void *data, size_t size, GError **error);
 
 /* Creates a new file, and the folders above it. Returns its descriptor, or -1. */
@@ -28,6 +28,8 @@ CX_CHECKED int cx_fs_create(const char *path, int mode, GError **error);
 /* Copies to a new file with the source's modification time. */
 CX_CHECKED bool cx_fs_copy(const char *from, const char *to, int mode, GError **error);
 
+/* The same by a reflink. False, with no file left, where the file system has none. */
+bool cx_fs_clone(const char *from, const char *to, int mode);
 CX_CHECKED bool cx_fs_make_dir(const char *path, GError **error);
 CX_CHECKED bool cx_fs_make_parent(const char *path, GError **error);
 
@@ -62,3 +64,5 @@ const char *cx_path_absolute(const char *path);
 const char *cx_path_relative(const char *dir, const char *path);
 /* What follows the folder and its slash; "" for the folder itself; NULL for a path outside. */
 const char *cx_path_below(const char *path, const char *dir);
+/* A path for the user to type: relative if it lies below the current folder, quoted if need be. */
+const char *cx_path_typed(const char *path);

@@ -78,6 +78,17 @@ CxList *cx_json_list(const json_t *object, const char *key)
     return list;
 }
 
+CxList *cx_json_keys(const json_t *object)
+{
+    CxList *keys = cx_list_new();
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)object, key, value)
+        cx_list_add(keys, key);
+    cx_list_sort(keys);
+    return keys;
+}
+
 static json_t *valid_string(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);

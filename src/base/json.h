@@ -24,6 +24,8 @@ const char *cx_json_text(const json_t *object, const char *key);
 /* The strings in the array under a key; empty if there is none. */
 CxList *cx_json_list(const json_t *object, const char *key);
 
+/* The sorted keys of an object, which may be NULL. */
+CxList *cx_json_keys(const json_t *object);
 /* Bytes that are not UTF-8 are replaced. NULL text sets nothing. */
 void cx_json_set_text(json_t *object, const char *key, const char *text);
 void cx_json_set_list(json_t *object, const char *key, const CxList *list);

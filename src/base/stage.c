@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool cx_stage_check_place(const char *place, bool is_ours, const char *kind, GError **error)
@@ -44,6 +45,13 @@ static CxList *top_names(const CxTree *tree)
         if (!names->len || !cx_path_below(entry->path, cx_list_last(names)))
             cx_list_add_new(names, cx_path_top(entry->path));
     return names;
+}
+
+bool cx_stage_lists(const char *dir, const char *name)
+{
+    g_autoptr(CxTree) listed = load_listing(dir, NULL);
+    g_autoptr(CxList) names = listed ? top_names(listed) : NULL;
+    return names && cx_list_has(names, name);
 }
 
 /* What the user put at the top of an earlier folder, such as a build folder, moves over. */
@@ -135,8 +143,7 @@ static const CxEntry *find_unchanged(const CxStage *stage, const char *path, con
 {
     const CxEntry *old = stage->writable ? NULL : cx_tree_get(stage->old, path);
     if (!old || old->link || old->size != entry->size || old->executable != entry->executable ||
-        g_strcmp0(old->sha256, entry->sha256) != 0 ||
-        (!entry->sha256 && old->mtime != entry->mtime))
+        !entry->sha256 || !cx_text_equal(old->sha256, entry->sha256))
         return NULL;
     return cx_entry_verify(old, stage->place, false, NULL) ? old : NULL;
 }
@@ -150,11 +157,38 @@ static bool keep_unchanged(CxStage *stage, const char *path, CxEntry *entry)
     return true;
 }
 
+/* A reflink shares the bytes and nothing else, so no edit or chmod reaches the cache through it. */
+static bool share(CxStage *stage, const CxEntry *entry, const char *staged)
+{
+    if (!entry->shareable || stage->writable)
+        return false;
+    if (!stage->must_link && cx_fs_clone(entry->source, staged, mode_of(stage, entry->executable)))
+        return true;
+    stage->must_link = true;
+    return make_name(link, entry->source, staged);
+}
+
+static bool add_file(CxStage *stage, const char *path, const CxEntry *entry, CxEntry *added)
+{
+    if (keep_unchanged(stage, path, added) || share(stage, entry, added->source))
+        return true;
+    if (!cx_fs_copy(entry->source, added->source, mode_of(stage, entry->executable), &stage->error))
+        return false;
+    /* Yocto and Nix give all files one time, so Make would miss that this one has changed. */
+    const CxEntry *old = cx_tree_get(stage->old, path);
+    struct stat status;
+    if (old && old->mtime >= added->mtime && utimensat(AT_FDCWD, added->source, NULL, 0) == 0 &&
+        stat(added->source, &status) == 0)
+        added->mtime = status.st_mtime;
+    return true;
+}
+
 void cx_stage_put(CxStage *stage, const char *path, const CxEntry *entry)
 {
     if (!may_add(stage, path))
         return;
     g_autofree char *staged = g_strconcat(stage->dir, "/", path, NULL);
+    g_autofree char *sha256 = NULL;
     CxEntry added = *entry;
     if (entry->link) {
         /* Where one package has a link and another a folder, the folder wins. */
@@ -165,9 +199,11 @@ void cx_stage_put(CxStage *stage, const char *path, const CxEntry *entry)
         }
     } else {
         added.source = staged;
-        if (!keep_unchanged(stage, path, &added) &&
-            !(entry->shareable && !stage->writable && make_name(link, entry->source, staged)) &&
-            !cx_fs_copy(entry->source, staged, mode_of(stage, entry->executable), &stage->error))
+        /* Size and time do not tell whether a folder's file has changed. */
+        if (!entry->sha256 && !stage->writable &&
+            !(added.sha256 = sha256 = cx_digest_of_file(entry->source, &stage->error)))
+            return;
+        if (!add_file(stage, path, entry, &added))
             return;
     }
     cx_tree_put(stage->tree, path, &added);
@@ -223,6 +259,18 @@ void cx_stage_write_text(CxStage *stage, const char *path, const char *text)
     cx_stage_write(stage, path, text, strlen(text), false);
 }
 
+bool cx_stage_differs(const CxStage *stage, const char *except)
+{
+    CX_EACH (const CxEntry *, entry, stage->tree->entries) {
+        const CxEntry *old = cx_tree_get(stage->old, entry->path);
+        if (!g_str_equal(entry->path, except) &&
+            (!old || !cx_text_equal(old->link, entry->link) ||
+             !cx_text_equal(old->sha256, entry->sha256) || old->executable != entry->executable))
+            return true;
+    }
+    return stage->tree->entries->len != stage->old->entries->len;
+}
+
 bool cx_stage_check(CxStage *stage, GError **error)
 {
     if (stage->error)
@@ -254,8 +302,24 @@ static bool replace_part_by_part(const CxStage *stage, GError **error)
     return true;
 }
 
+/* What the user added under a name that the folder now needs for itself would be lost. */
+static bool check_names_are_free(const CxStage *stage, GError **error)
+{
+    g_autoptr(CxList) old = top_names(stage->old);
+    g_autoptr(CxList) needed = top_names(stage->tree);
+    CX_EACH (const char *, name, needed) {
+        const char *path = cx_format("%s/%s", stage->place, name);
+        if (old->len && !cx_list_has(old, name) && cx_fs_exists(path))
+            return cx_fail(error, "%s is not cudaxc's, and that name is needed now; move it away",
+                           path);
+    }
+    return true;
+}
+
 bool cx_stage_publish(CxStage *stage, GError **error)
 {
+    if (!stage->error && !check_names_are_free(stage, error))
+        return false;
     g_autofree char *listing = cx_tree_dump(stage->tree);
     cx_stage_write_text(stage, CX_STAGE_LISTING, listing);
     if (!cx_stage_check(stage, error))

@@ -16,6 +16,7 @@ typedef struct {
     CxTree *old;       /* What the earlier folder lists; empty if there is none. */
     bool writable;     /* Files are the user's to change, so none is shared. */
     bool must_stay;    /* `dir` holds files of the user's that could not be moved back. */
+    bool must_link;    /* The file system has no reflinks. */
     int guard;
     GError *error;
 } CxStage;
@@ -32,6 +33,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CxStage, cx_stage_free)
 /* The list of a published folder, if every file is as listed. */
 CX_CHECKED CxTree *cx_stage_verify(const char *dir, bool thorough, GError **error);
 
+/* Whether the list of a published folder has this name at its top. */
+bool cx_stage_lists(const char *dir, const char *name);
+
 /* Adds a source's file or link. The first to claim a path keeps it. */
 void cx_stage_put(CxStage *stage, const char *path, const CxEntry *entry);
 /* Adds all of a tree below `dir`, with every link made relative and kept inside. */
@@ -45,5 +49,7 @@ void cx_stage_write_text(CxStage *stage, const char *path, const char *text);
 const char *cx_stage_path(const CxStage *stage, const char *path);
 bool cx_stage_has(const CxStage *stage, const char *path);
 
+/* Whether what was added differs from the earlier list in more than this one file. */
+bool cx_stage_differs(const CxStage *stage, const char *except);
 CX_CHECKED bool cx_stage_check(CxStage *stage, GError **error);
 CX_CHECKED bool cx_stage_publish(CxStage *stage, GError **error);

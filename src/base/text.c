@@ -214,6 +214,11 @@ const char *cx_version_fields(const char *version, int count)
     return cx_format("%.*s", (int)(end - version), version);
 }
 
+bool cx_version_agrees(const char *a, const char *b, int count)
+{
+    return a && b && g_str_equal(cx_version_fields(a, count), cx_version_fields(b, count));
+}
+
 bool cx_version_within(const char *version, const char *since, const char *before)
 {
     return (!since || cx_version_compare(version, since) >= 0) &&

@@ -9,7 +9,7 @@
     for (guint item##_at = 0, item##_go = 1; item##_go && item##_at < (array)->len; item##_at++)   \
         for (type item = (item##_go = 0, (array)->pdata[item##_at]); !item##_go; item##_go = 1)
 
-/* The one copy of a string that lives as long as the process, so that equal ones have one address.
+/* The one copy of a string that lives as long as the process.
  * For facts and messages, not for per-file data. NULL stays NULL. */
 const char *cx_intern(const char *text);
 /* The same, from a format. */
@@ -61,5 +61,7 @@ const char *cx_list_suggest(const CxList *names, const char *word);
 int cx_version_compare(const char *a, const char *b);
 /* The first fields of a version, interned: two fields of "12.6.1" are "12.6". */
 const char *cx_version_fields(const char *version, int count);
+/* Whether the first fields of two versions are the same. Not so if either is NULL. */
+bool cx_version_agrees(const char *a, const char *b, int count);
 /* Whether since <= version < before. Either bound may be NULL. */
 bool cx_version_within(const char *version, const char *since, const char *before);

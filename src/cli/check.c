@@ -15,12 +15,12 @@ static const GOptionEntry options[] = {
 
 static bool apply_options(CxKit *kit, GError **error)
 {
-    g_autoptr(json_t) given = json_object();
+    g_autoptr(CxRequest) given = cx_request_new();
     if (gpu) {
         if (!cx_request_add(given, "gpu", gpu, error))
             return false;
         g_ptr_array_unref(kit->gpu);
-        kit->gpu = cx_json_list(given, "gpu");
+        kit->gpu = g_ptr_array_ref(given->gpu);
     }
     if (driver && !(kit->driver = cx_text_capture(driver, "\\A(\\d\\d?\\.\\d)(\\.\\d+)?\\z")))
         return cx_fail_usage(

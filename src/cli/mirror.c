@@ -16,15 +16,17 @@ static const GOptionEntry options[] = {
 };
 
 /* Each URL once, whichever targets and build machines need it. */
-static CxArtifacts *gather(const CxLock *lock)
+static CxArtifacts *gather(const CxLock *lock, GError **unusable)
 {
     CxArtifacts *artifacts = cx_artifacts_new();
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    GHashTableIter plans;
-    g_hash_table_iter_init(&plans, lock->plans);
-    for (void *target, *plan; g_hash_table_iter_next(&plans, &target, &plan);) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(CxList) targets = cx_lock_targets(lock);
+    CX_EACH (const char *, target, targets) {
+        g_autoptr(CxPlan) plan = NULL;
+        if (!cx_lock_entry(lock, target, &plan, *unusable ? NULL : unusable))
+            continue;
         guint local = 0;
-        CX_EACH (const CxArtifact *, artifact, ((CxPlan *)plan)->artifacts) {
+        CX_EACH (const CxArtifact *, artifact, plan->artifacts) {
             if (!cx_location_is_url(artifact->location))
                 local++;
             else if (g_hash_table_add(seen, (void *)artifact->location))
@@ -33,25 +35,30 @@ static CxArtifacts *gather(const CxLock *lock)
         if (local)
             g_warning("%s takes %u of its files or folders from this machine; a mirror has no "
                       "place for those, so copy them yourself",
-                      (char *)target, local);
+                      target, local);
     }
     return artifacts;
 }
 
 static bool run(CxCall *call, GError **error)
 {
-    g_autoptr(CxLock) lock = cx_lock_read(lock_path ? lock_path : "cudaxc.lock", error);
+    g_autoptr(CxLock) lock = cx_lock_read(lock_path ? lock_path : CX_LOCK_NAME, error);
     if (!lock)
         return false;
-    if (!g_hash_table_size(lock->plans))
+    if (!json_object_size(lock->entries))
         return cx_fail(error, "%s is missing or names no target; run 'cudaxc setup TARGET' first",
                        lock->path);
     const char *dir = cx_path_real(call->arguments->pdata[0]);
-    g_autoptr(CxArtifacts) artifacts = gather(lock);
+    g_autoptr(GError) unusable = NULL;
+    g_autoptr(CxArtifacts) artifacts = gather(lock, &unusable);
     g_autoptr(CxCache) cache = cx_cache_for_command(offline, error);
     if (!cache || !cx_fs_make_dir(dir, error) ||
         !cx_fetch_into_mirror(cache, artifacts, dir, error))
         return false;
+    if (unusable)
+        return cx_fail(error, "the mirror has the other targets' files, but: %s",
+                       unusable->message);
+
     g_autoptr(json_t) result = json_pack("{si}", "files", (int)artifacts->len);
     cx_json_set_text(result, "mirror", dir);
     if (call->json)
@@ -60,7 +67,7 @@ static bool run(CxCall *call, GError **error)
         cx_print(
             "The mirror has the lock's %u files. Use the folder, or its URL on any static server:\n"
             "  CUDAXC_MIRROR=%s cudaxc setup TARGET --locked\n",
-            artifacts->len, cx_typed_path(dir));
+            artifacts->len, cx_path_typed(dir));
     return true;
 }
 

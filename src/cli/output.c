@@ -60,16 +60,6 @@ void cx_print_error(const char *message)
         cx_format("cudaxc: %s %s", cx_styled(stderr, CX_RED, "error:"), message));
 }
 
-const char *cx_typed_path(const char *path)
-{
-    const char *inside = cx_path_below(path, cx_path_real("."));
-    path = inside && *inside ? inside : path;
-    if (!cx_text_capture(path, "([^-\\w/.@+=%\\x80-\\xff])"))
-        return path;
-    g_autofree char *quoted = g_shell_quote(path);
-    return cx_intern(quoted);
-}
-
 void cx_catch_signals(void)
 {
     /* A second signal ends the process at once. */

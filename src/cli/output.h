@@ -20,9 +20,6 @@ void cx_print(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void cx_print_json(const json_t *value);
 void cx_print_error(const char *message);
 
-/* A path for the user to type: relative if it lies below the current folder, quoted if need be. */
-const char *cx_typed_path(const char *path);
-
 /* A cache whose downloads are shown, and whose long work stops cleanly on a signal. */
 CX_CHECKED CxCache *cx_cache_for_command(bool offline, GError **error);
 /* From now on SIGINT, SIGTERM and SIGHUP ask the work to stop instead of ending the process. */

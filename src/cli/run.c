@@ -11,12 +11,9 @@ static const GOptionEntry options[] = {CX_KIT_OPTION(kit_dir), G_OPTION_ENTRY_NU
 static bool run(CxCall *call, GError **error)
 {
     g_autoptr(CxKit) kit = cx_kit_find(kit_dir, error);
-    if (!kit)
+    if (!kit || !cx_kit_check_current(kit, error))
         return false;
-    if (kit->dir != kit->location)
-        return cx_fail(
-            error, "the kit %s was moved from %s; mend it with 'cudaxc setup %s -o %s --offline'",
-            kit->dir, kit->location, kit->target, kit->dir);
+
     /* env.sh is the one description of the environment. The command stays a list of words. */
     const char *const start[] = {"sh", "-c", ". \"$1\" && shift && exec \"$@\"", "cudaxc: error",
                                  cx_kit_path(kit, "env.sh")};

@@ -1,5 +1,5 @@
 /* The kit's bin/. All flags live here, where no project can overwrite them. See shim/config.h. */
-#include "assemble/assembly.h"
+#include "emit/emitter.h"
 
 #include "base/data.h"
 #include "base/fs.h"
@@ -7,16 +7,31 @@
 #include <string.h>
 
 typedef struct {
-    CxAssembly *assembly;
+    const CxKit *kit;
     GString *records;
 } Shim;
 
+/* A path of the description as the shim reads it, wherever the kit is by then. */
+static const char *placed(const char *path)
+{
+    return !path || *path == '/' ? path : cx_format("\1/%s", path);
+}
+
+static const char *in_target(const CxKit *kit, const char *path)
+{
+    return placed(cx_kit_in_target(kit, path));
+}
+
 static void set(Shim *shim, const char *key, const char *value)
 {
-    if (!value)
-        return;
-    g_autofree char *movable = cx_text_replace(value, shim->assembly->stage->dir, "\1");
-    g_string_append_printf(shim->records, "%s=%s%c", key, movable, '\0');
+    if (value)
+        g_string_append_printf(shim->records, "%s=%s%c", key, value, '\0');
+}
+
+static void set_paths(Shim *shim, const char *key, const char *option, const CxList *paths)
+{
+    CX_EACH (const char *, path, paths)
+        set(shim, key, cx_format("%s%s", option, placed(path)));
 }
 
 static void set_each(Shim *shim, const char *key, const char *option, const CxList *values)
@@ -27,12 +42,12 @@ static void set_each(Shim *shim, const char *key, const char *option, const CxLi
 
 static void set_hints(Shim *shim, bool for_pkg_config)
 {
-    const CxAssembly *assembly = shim->assembly;
-    g_autoptr(CxList) with = cx_json_list(assembly->request, "with");
+    const CxKit *kit = shim->kit;
+    const CxList *with = kit->with;
     g_autoptr(GPtrArray) components = g_ptr_array_new();
     set(shim, "with", cx_format("%s%s", cx_list_join(with, ","), with->len ? "," : ""));
     CX_EACH (const CxLibrary *, library, cx_catalogue()) {
-        if (cx_assembly_has(assembly, library))
+        if (cx_kit_has(kit, library->name))
             continue;
         CX_EACH (const char *, file, library->files) {
             set(shim, "hint",
@@ -54,18 +69,17 @@ static void set_hints(Shim *shim, bool for_pkg_config)
 
 static void set_includes(Shim *shim)
 {
-    const CxAssembly *assembly = shim->assembly;
-    if (assembly->is_isolated && !assembly->target->android)
+    const CxKit *kit = shim->kit;
+    if (kit->search.is_isolated && !kit->android_abi)
         set(shim, "compile", "-nostdinc");
-    set(shim, "compile", cx_format("-isystem%s", cx_assembly_in_target(assembly, "include")));
-    if (cx_fs_is_dir(cx_assembly_in_target(assembly, "include/cccl")))
-        set(shim, "compile",
-            cx_format("-isystem%s", cx_assembly_in_target(assembly, "include/cccl")));
-    if (cx_fs_is_dir(cx_stage_path(assembly->stage, "barriers")))
-        set(shim, "compile", cx_format("-isystem%s", cx_stage_path(assembly->stage, "barriers")));
-    if (assembly->is_isolated) {
-        set_each(shim, "c++-include", "-isystem", assembly->cxx_includes);
-        set_each(shim, "include", "-isystem", assembly->includes);
+    set(shim, "compile", cx_format("-isystem%s", in_target(kit, "include")));
+    if (kit->has_cccl)
+        set(shim, "compile", cx_format("-isystem%s", in_target(kit, "include/cccl")));
+    if (json_object_size(kit->search.barriers))
+        set(shim, "compile", cx_format("-isystem%s", placed("barriers")));
+    if (kit->search.is_isolated) {
+        set_paths(shim, "c++-include", "-isystem", kit->search.cxx_includes);
+        set_paths(shim, "include", "-isystem", kit->search.includes);
     }
 }
 
@@ -75,7 +89,7 @@ static void set_android_link(Shim *shim)
     set(shim, "link", "-fuse-ld=lld");
     set(shim, "link", "-Wl,-z,max-page-size=16384,--build-id=sha1");
     /* Older devices cannot unwind a crash otherwise. */
-    if (cx_text_number(shim->assembly->api) < 29)
+    if (cx_text_number(shim->kit->api) < 29)
         set(shim, "link", "-Wl,--no-rosegment");
 }
 
@@ -83,42 +97,41 @@ static void set_android_link(Shim *shim)
  * of RUNPATH. A program for this very machine does want the libraries' folder there. */
 static void set_libraries(Shim *shim)
 {
-    const CxAssembly *assembly = shim->assembly;
+    const CxKit *kit = shim->kit;
     g_autoptr(CxList) dirs = cx_list_new();
-    if (assembly->is_isolated)
-        cx_list_add(dirs, cx_assembly_in_target(assembly, "lib"));
-    cx_list_add(dirs, cx_assembly_in_target(assembly, "lib/stubs"));
-    cx_list_extend(dirs, assembly->start_dirs);
-    set_each(shim, "no-runpath", "", assembly->start_dirs);
-    set_each(shim, "last", "-B", dirs);
-    set_each(shim, "link", "-L", dirs);
+    if (kit->search.is_isolated)
+        cx_list_add(dirs, cx_kit_in_target(kit, "lib"));
+    cx_list_add(dirs, cx_kit_in_target(kit, "lib/stubs"));
+    cx_list_extend(dirs, kit->search.start_dirs);
+    set_paths(shim, "no-runpath", "", kit->search.start_dirs);
+    set_paths(shim, "last", "-B", dirs);
+    set_paths(shim, "link", "-L", dirs);
     /* For what the libraries of a link need in their turn. */
-    set(shim, "link",
-        cx_format("-Wl,-rpath-link,%s", cx_stage_path(assembly->stage, CX_DRIVER_NAMES)));
-    set(shim, "link", cx_format("-Wl,-rpath-link,%s", cx_assembly_in_target(assembly, "lib")));
-    if (assembly->kit->sysroot)
-        set_each(shim, "link", "-Wl,-rpath-link,", assembly->run_dirs);
-    if (assembly->target->android) {
-        set(shim, "no-runpath", cx_assembly_in_target(assembly, "lib"));
+    set(shim, "link", cx_format("-Wl,-rpath-link,%s", placed(CX_DRIVER_NAMES)));
+    set(shim, "link", cx_format("-Wl,-rpath-link,%s", in_target(kit, "lib")));
+    if (kit->sysroot)
+        set_paths(shim, "link", "-Wl,-rpath-link,", kit->search.run_dirs);
+    if (kit->android_abi) {
+        set(shim, "no-runpath", in_target(kit, "lib"));
         set_android_link(shim);
     }
     g_autoptr(CxList) flags = cx_list_new();
     CX_EACH (const CxLibrary *, library, cx_catalogue())
-        if (cx_assembly_has(assembly, library) && cx_ini_get(library->component, "link-flags"))
+        if (cx_kit_has(kit, library->name) && cx_ini_get(library->component, "link-flags"))
             cx_list_add_new(flags, cx_ini_get(library->component, "link-flags"));
     set_each(shim, "link", "", flags);
 }
 
 static void set_compiler(Shim *shim, const char *program)
 {
-    const CxAssembly *assembly = shim->assembly;
+    const CxKit *kit = shim->kit;
     set(shim, "program", program);
-    set_each(shim, "first", "", assembly->flags);
+    set_each(shim, "first", "", kit->toolchain.flags);
     /* clang looks for a toolkit of its own accord. */
-    if (assembly->compiler.is_clang)
-        set(shim, "last", cx_format("--cuda-path=%s", cx_stage_path(assembly->stage, "cuda")));
-    if (assembly->sysroot)
-        set(shim, "last", cx_format("--sysroot=%s", assembly->sysroot));
+    if (kit->toolchain.is_clang)
+        set(shim, "last", cx_format("--cuda-path=%s", placed("cuda")));
+    if (kit->sysroot)
+        set(shim, "last", cx_format("--sysroot=%s", placed(kit->sysroot)));
     set_includes(shim);
     set_libraries(shim);
     set_hints(shim, false);
@@ -126,106 +139,87 @@ static void set_compiler(Shim *shim, const char *program)
 
 static void set_nvcc(Shim *shim)
 {
-    const CxAssembly *assembly = shim->assembly;
-    set(shim, "program", cx_stage_path(assembly->stage, CX_REAL_NVCC));
-    set(shim, "ccbin",
-        cx_stage_path(assembly->stage, cx_format("bin/%s-g++", assembly->target->triple)));
-    set_each(shim, "gpu", "", assembly->kit->gpu);
-    if (assembly->target->bits == 32)
+    const CxKit *kit = shim->kit;
+    set(shim, "program", placed(CX_REAL_NVCC));
+    set(shim, "ccbin", placed(cx_format("bin/%s-g++", kit->triple)));
+    set_each(shim, "gpu", "", kit->gpu);
+    if (kit->bits == 32)
         set(shim, "first", "-m32");
 }
 
 static void set_pkg_config(Shim *shim)
 {
-    const CxAssembly *assembly = shim->assembly;
+    const CxKit *kit = shim->kit;
     set_hints(shim, true);
-    if (!assembly->is_isolated)
+    if (!kit->search.is_isolated)
         return;
     /* Without a sysroot, Debian's multiarch packages for the target may serve. */
     set(shim, "env",
-        cx_format("PKG_CONFIG_LIBDIR=%s%s", cx_stage_path(assembly->stage, "pkgconfig"),
-                  assembly->sysroot
-                      ? ""
-                      : cx_format(":/usr/lib/%s/pkgconfig", assembly->target->triple)));
-    if (assembly->sysroot) {
+        cx_format("PKG_CONFIG_LIBDIR=%s%s", placed("pkgconfig"),
+                  placed(kit->sysroot) ? "" : cx_format(":/usr/lib/%s/pkgconfig", kit->triple)));
+    if (kit->sysroot) {
         set(shim, "env",
-            cx_format("PKG_CONFIG_SYSTEM_INCLUDE_PATH=%s/usr/include", assembly->sysroot));
-        set(shim, "env",
-            cx_format("PKG_CONFIG_SYSTEM_LIBRARY_PATH=%s",
-                      cx_list_join(assembly->start_dirs, ":")));
+            cx_format("PKG_CONFIG_SYSTEM_INCLUDE_PATH=%s/usr/include", placed(kit->sysroot)));
+        g_autoptr(CxList) dirs = cx_list_new();
+        CX_EACH (const char *, dir, kit->search.start_dirs)
+            cx_list_add(dirs, placed(dir));
+        set(shim, "env", cx_format("PKG_CONFIG_SYSTEM_LIBRARY_PATH=%s", cx_list_join(dirs, ":")));
     }
 }
 
-static void write_shim(CxAssembly *assembly, const char *path, const char *role)
+static void write_shim(const CxKit *kit, CxStage *stage, const char *path, const char *role)
 {
     size_t program_size = 0;
     const char *program = cx_data_bytes("cudaxc-shim", &program_size);
     g_autoptr(GString) file = g_string_new_len(program, (gssize)program_size);
-    Shim shim = {assembly, file};
+    Shim shim = {kit, file};
     set(&shim, "self", path);
     set(&shim, "role", role);
-    set(&shim, "target", assembly->target->name);
-    set(&shim, "target-dir", cx_assembly_in_target(assembly, ""));
-    set(&shim, "triple", assembly->target->triple);
-    set(&shim, "sysroot", assembly->sysroot);
-    set(&shim, "isolated", assembly->is_isolated ? "yes" : NULL);
+    set(&shim, "target", kit->target);
+    set(&shim, "target-dir", placed(kit->target_dir));
+    set(&shim, "triple", kit->triple);
+    set(&shim, "sysroot", placed(kit->sysroot));
+    set(&shim, "isolated", kit->search.is_isolated ? "yes" : NULL);
     if (g_str_equal(role, "pkg-config")) {
         set_pkg_config(&shim);
     } else if (g_str_equal(role, "nvcc")) {
         set_nvcc(&shim);
     } else {
-        set_compiler(&shim,
-                     g_str_equal(role, "cc") ? assembly->compiler.cc : assembly->compiler.cxx);
+        set_compiler(&shim, g_str_equal(role, "cc") ? placed(kit->toolchain.cc)
+                                                    : placed(kit->toolchain.cxx));
     }
     /* The shim does not read this. It makes the file, and so ccache's key, follow the compilers. */
-    set(&shim, "identity",
-        cx_format("%s %s %s", assembly->stage->place, assembly->kit->cuda_version,
-                  assembly->kit->compiler_stamp));
+    set(&shim, "identity", cx_format("%s %s", kit->location, kit->identity));
     g_string_append_printf(file, "%08zx", file->len - program_size);
-    cx_stage_write(assembly->stage, path, file->str, file->len, true);
+    cx_stage_write(stage, path, file->str, file->len, true);
 }
 
-/* A kit for this very machine keeps the system's include folders, where another CUDA may lie. Its
- * headers that the kit lacks are hidden behind ones that say so. */
-static void write_barriers(CxAssembly *assembly)
+static void write_barriers(const CxKit *kit, CxStage *stage)
 {
-    CX_EACH (const char *, dir, assembly->includes) {
-        g_autoptr(CxList) names = cx_fs_list(dir);
-        CX_EACH (const CxLibrary *, library, cx_catalogue()) {
-            if (cx_assembly_has(assembly, library) || cx_ini_get(library->component, "always") ||
-                library->kind == CX_LIBRARY_STATIC)
-                continue;
-            CX_EACH (const char *, name, names)
-                if (g_str_has_suffix(name, ".h") &&
-                    cx_component_has_header(library->component, name) &&
-                    !cx_fs_exists(cx_assembly_in_target(assembly, cx_format("include/%s", name))))
-                    cx_stage_write_text(
-                        assembly->stage, cx_format("barriers/%s", name),
-                        cx_format(
-                            "#error \"This header is not in the kit; add it with --with %s\"\n",
-                            library->name));
-        }
-    }
+    g_autoptr(CxList) headers = cx_json_keys(kit->search.barriers);
+    CX_EACH (const char *, header, headers)
+        cx_stage_write_text(
+            stage, cx_format("barriers/%s", header),
+            cx_format("#error \"This header is not in the kit; add it with --with %s\"\n",
+                      cx_json_text(kit->search.barriers, header)));
 }
 
-void cx_shims_write(CxAssembly *assembly)
+bool cx_emit_shims(const CxKit *kit, CxStage *stage, GError **error)
 {
-    const char *triple = assembly->target->triple;
-    if (!assembly->is_isolated)
-        write_barriers(assembly);
-    write_shim(assembly, cx_format("bin/%s-gcc", triple), "cc");
-    write_shim(assembly, cx_format("bin/%s-g++", triple), "c++");
-    write_shim(assembly, cx_format("bin/%s-pkg-config", triple), "pkg-config");
-    write_shim(assembly, "cuda/bin/nvcc", "nvcc");
-    cx_stage_link(assembly->stage, "bin/nvcc", "../cuda/bin/nvcc");
-    cx_stage_link(assembly->stage, "bin/pkg-config", cx_format("%s-pkg-config", triple));
-    static const char *const tools[] = {"ar",      "ranlib",  "strip",  "nm",         "objcopy",
-                                        "objdump", "readelf", "gcc-ar", "gcc-ranlib", "gcc-nm"};
-    for (size_t i = 0; i < G_N_ELEMENTS(tools); i++) {
-        const char *tool = cx_compiler_tool(&assembly->compiler, assembly->target, tools[i]);
-        tool = tool ? cx_assembly_relative(assembly, tool) : NULL;
-        if (tool)
-            cx_stage_link(assembly->stage, cx_format("bin/%s-%s", triple, tools[i]),
-                          *tool == '/' ? tool : cx_format("../%s", tool));
+    const char *triple = kit->triple;
+    write_barriers(kit, stage);
+    write_shim(kit, stage, cx_format("bin/%s-gcc", triple), "cc");
+    write_shim(kit, stage, cx_format("bin/%s-g++", triple), "c++");
+    write_shim(kit, stage, cx_format("bin/%s-pkg-config", triple), "pkg-config");
+    write_shim(kit, stage, "cuda/bin/nvcc", "nvcc");
+    cx_stage_link(stage, "bin/nvcc", "../cuda/bin/nvcc");
+    cx_stage_link(stage, "bin/pkg-config", cx_format("%s-pkg-config", triple));
+
+    g_autoptr(CxList) tools = cx_json_keys(kit->toolchain.tools);
+    CX_EACH (const char *, name, tools) {
+        const char *tool = cx_json_text(kit->toolchain.tools, name);
+        cx_stage_link(stage, cx_format("bin/%s-%s", triple, name),
+                      *tool == '/' ? tool : cx_format("../%s", tool));
     }
+    return cx_stage_check(stage, error);
 }

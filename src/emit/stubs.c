@@ -1,7 +1,7 @@
 /* Wheels have no stub of the driver, so one is made from the target's own headers. They are
  * scanned, not preprocessed: every mode's names are wanted, and those of GL, EGL and VDPAU, whose
  * system headers are not there. */
-#include "assemble/assembly.h"
+#include "emit/emitter.h"
 
 #include "base/data.h"
 #include "base/fs.h"
@@ -26,14 +26,14 @@ static void add_matches(GHashTable *names, const char *text, const char *pattern
     }
 }
 
-static CxList *find_names(const CxAssembly *assembly, const CxLibrary *library)
+static CxList *find_names(const CxKit *kit, CxStage *stage, const CxLibrary *library)
 {
     const char *name = cx_format("(?<name>%s[A-Z]\\w*)", cx_ini_get(library->facts, "stub-prefix"));
     g_autoptr(GHashTable) found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(CxList) headers = cx_list_words(cx_ini_get(library->facts, "stub-headers"));
     CX_EACH (const char *, header, headers) {
-        g_autofree char *text = cx_tree_read(
-            assembly->stage->tree, cx_format("%s/include/%s", assembly->kit->target_dir, header));
+        g_autofree char *text =
+            cx_tree_read(stage->tree, cx_format("%s/include/%s", kit->target_dir, header));
         if (!text)
             continue;
         add_matches(found, text,
@@ -56,10 +56,10 @@ static CxList *find_names(const CxAssembly *assembly, const CxLibrary *library)
     return names;
 }
 
-static bool generate(CxAssembly *assembly, const CxLibrary *library, const char *path,
+static bool generate(const CxKit *kit, CxStage *stage, const CxLibrary *library, const char *path,
                      const char *soname, GError **error)
 {
-    g_autoptr(CxList) names = find_names(assembly, library);
+    g_autoptr(CxList) names = find_names(kit, stage, library);
     g_autoptr(json_t) values =
         json_pack("{ss}", "result", cx_ini_get(library->facts, "stub-result"));
     cx_json_set_list(values, "names", names);
@@ -68,11 +68,11 @@ static bool generate(CxAssembly *assembly, const CxLibrary *library, const char 
     g_autoptr(CxScratch) dir = source ? cx_scratch_new(error) : NULL;
     if (!dir || !g_file_set_contents(cx_format("%s/stub.c", dir), source, -1, error))
         return false;
-    g_autoptr(CxList) command =
-        cx_process_command(assembly->compiler.cc, "-shared", "-fPIC", "-nostdlib", "-s", "-w",
-                           cx_format("-Wl,-soname,%s", soname), "stub.c", "-o", "stub.so", NULL);
-    cx_list_extend(command, assembly->flags);
-    if (assembly->target->android)
+    g_autoptr(CxList) command = cx_process_command(
+        cx_kit_path(kit, kit->toolchain.cc), "-shared", "-fPIC", "-nostdlib", "-s", "-w",
+        cx_format("-Wl,-soname,%s", soname), "stub.c", "-o", "stub.so", NULL);
+    cx_list_extend(command, kit->toolchain.flags);
+    if (kit->android_abi)
         cx_list_add(command, "-fuse-ld=lld");
     g_autofree char *output = cx_process_run(dir, command, error);
     size_t size = 0;
@@ -82,36 +82,32 @@ static bool generate(CxAssembly *assembly, const CxLibrary *library, const char 
         g_prefix_error(error, "cannot generate the stub of %s: ", soname);
         return false;
     }
-    cx_stage_write(assembly->stage, path, stub, size, false);
+    cx_stage_write(stage, path, stub, size, false);
     return true;
 }
 
 /* CMake and Meson link these with CUDA on any Linux. Android has their functions in libc. */
-static void add_empty_archives(CxAssembly *assembly)
+static void add_empty_archives(const CxKit *kit, CxStage *stage)
 {
     static const char *const names[] = {"librt.a", "libpthread.a"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        cx_stage_write_text(assembly->stage,
-                            cx_format("%s/lib/stubs/%s", assembly->kit->target_dir, names[i]),
+        cx_stage_write_text(stage, cx_format("%s/lib/stubs/%s", kit->target_dir, names[i]),
                             "!<arch>\n");
 }
 
-bool cx_stubs_generate(CxAssembly *assembly, GError **error)
+bool cx_emit_stubs(const CxKit *kit, CxStage *stage, GError **error)
 {
-    if (assembly->target->android)
-        add_empty_archives(assembly);
+    if (kit->android_abi)
+        add_empty_archives(kit, stage);
     CX_EACH (const CxLibrary *, library, cx_catalogue()) {
-        const char *path = cx_json_text(assembly->kit->libraries, library->name);
+        const char *path = cx_json_text(kit->libraries, library->name);
         if (library->kind != CX_LIBRARY_DRIVER || !path)
             continue;
         /* Android's loader knows no versions in names. */
-        const char *soname =
-            cx_format("%s%s", cx_path_name(path), assembly->target->android ? "" : ".1");
-        if (!cx_stage_has(assembly->stage, path) &&
-            !generate(assembly, library, path, soname, error))
+        const char *soname = cx_format("%s%s", cx_path_name(path), kit->android_abi ? "" : ".1");
+        if (!cx_stage_has(stage, path) && !generate(kit, stage, library, path, soname, error))
             return false;
-        cx_stage_link(assembly->stage, cx_format(CX_DRIVER_NAMES "/%s", soname),
-                      cx_format("../%s", path));
+        cx_stage_link(stage, cx_format(CX_DRIVER_NAMES "/%s", soname), cx_format("../%s", path));
     }
     return true;
 }

@@ -4,8 +4,10 @@
 #include "model/location.h"
 
 static const char *const role_names[] = {
-    [CX_ROLE_NVCC] = "nvcc",       [CX_ROLE_TARGET] = "target", [CX_ROLE_TOOLKIT] = "toolkit",
-    [CX_ROLE_SYSROOT] = "sysroot", [CX_ROLE_ROOT] = "root",     [CX_ROLE_COMPILER] = "compiler",
+    [CX_ROLE_NVCC] = "nvcc",           [CX_ROLE_TARGET] = "target",
+    [CX_ROLE_TOOLKIT] = "toolkit",     [CX_ROLE_SYSROOT] = "sysroot",
+    [CX_ROLE_ROOT] = "root",           [CX_ROLE_COMPILER] = "compiler",
+    [CX_ROLE_TOOLCHAIN] = "toolchain", [CX_ROLE_EMULATOR] = "emulator",
 };
 
 CxArtifacts *cx_artifacts_new(void)
@@ -29,6 +31,13 @@ CxArtifacts *cx_artifacts_for_host(const CxArtifacts *artifacts, const char *cpu
         if (!artifact->host || g_str_equal(artifact->host, cpu))
             g_ptr_array_add(used, g_memdup2(artifact, sizeof *artifact));
     return used;
+}
+
+void cx_artifacts_add_role(CxArtifacts *artifacts, const CxArtifacts *others, CxRole role)
+{
+    CX_EACH (const CxArtifact *, artifact, others)
+        if (artifact->role == role)
+            g_ptr_array_add(artifacts, g_memdup2(artifact, sizeof *artifact));
 }
 
 const CxArtifact *cx_artifacts_find_role(const CxArtifacts *artifacts, CxRole role)

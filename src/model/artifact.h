@@ -4,12 +4,14 @@
 #include "base/json.h"
 
 typedef enum {
-    CX_ROLE_NVCC,     /* The compiler's programs. */
-    CX_ROLE_TARGET,   /* CUDA's headers and libraries. */
-    CX_ROLE_TOOLKIT,  /* Whichever of those two it holds. */
-    CX_ROLE_SYSROOT,  /* A package for the sysroot. */
-    CX_ROLE_ROOT,     /* A board's whole root, which lies over the packages. */
-    CX_ROLE_COMPILER, /* A cross compiler or an NDK. */
+    CX_ROLE_NVCC,      /* The compiler's programs. */
+    CX_ROLE_TARGET,    /* CUDA's headers and libraries. */
+    CX_ROLE_TOOLKIT,   /* Whichever of those two it holds. */
+    CX_ROLE_SYSROOT,   /* A package for the sysroot. */
+    CX_ROLE_ROOT,      /* A board's whole root, which lies over the packages. */
+    CX_ROLE_COMPILER,  /* A cross compiler or an NDK, in one archive. */
+    CX_ROLE_TOOLCHAIN, /* A package of the distribution's gcc or binutils, or one that they need. */
+    CX_ROLE_EMULATOR,  /* A package with a static qemu. */
 } CxRole;
 
 /* All strings are interned. */
@@ -32,6 +34,8 @@ CxArtifacts *cx_artifacts_new(void);
 void cx_artifacts_add(CxArtifacts *artifacts, const CxArtifact *artifact);
 /* Those that a build machine with this CPU uses. */
 CxArtifacts *cx_artifacts_for_host(const CxArtifacts *artifacts, const char *cpu);
+/* Adds those of another list that have this role. */
+void cx_artifacts_add_role(CxArtifacts *artifacts, const CxArtifacts *others, CxRole role);
 const CxArtifact *cx_artifacts_find_role(const CxArtifacts *artifacts, CxRole role);
 
 const char *cx_role_name(CxRole role);

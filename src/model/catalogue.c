@@ -100,8 +100,11 @@ const CxLibrary *cx_catalogue_find(const char *name)
 const char *cx_catalogue_parse(const char *name, GError **error)
 {
     /* CMake's `toolkit` and `bin2c` are targets too, and every kit has them. */
-    static const char *const words[][2] = {
-        {"all", "all"}, {"all_static", "all_static"}, {"toolkit", "cudart"}, {"bin2c", "cudart"}};
+    static const char *const words[][2] = {{"all", "all"},
+                                           {"all_static", "all_static"},
+                                           {"qemu", "qemu"},
+                                           {"toolkit", "cudart"},
+                                           {"bin2c", "cudart"}};
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         if (g_ascii_strcasecmp(without_prefix(name), words[i][0]) == 0)
             return words[i][1];

@@ -30,7 +30,7 @@ const char *cx_catalogue_server(const char *product);
 
 /* In any letter case, with or without `CUDA::`; also by file name, such as nvidia-ml. */
 const CxLibrary *cx_catalogue_find(const char *name);
-/* The catalogue's spelling of a name for --with, or `all` or `all_static`. */
+/* The catalogue's spelling of a name for --with, or `all`, `all_static` or `qemu`. */
 CX_CHECKED const char *cx_catalogue_parse(const char *name, GError **error);
 /* The library that a file such as libcublas.so.12 or libcublas_static.a belongs to, or NULL. */
 const CxLibrary *cx_catalogue_for_file(const char *file_name);

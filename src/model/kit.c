@@ -1,62 +1,77 @@
 #include "model/kit.h"
 
 #include "base/fs.h"
+#include "model/location.h"
+#include "model/lock.h"
 
-#include <stddef.h>
+static const CxField toolchain_fields[] = {
+    CX_FIELD(CxKitToolchain, cc, TEXT),
+    CX_FIELD(CxKitToolchain, cxx, TEXT),
+    CX_FIELD(CxKitToolchain, version, TEXT),
+    CX_FIELD(CxKitToolchain, origin, TEXT),
+    CX_FIELD(CxKitToolchain, identity, TEXT),
+    CX_FIELD(CxKitToolchain, is_clang, FLAG),
+    CX_FIELD(CxKitToolchain, flags, LIST),
+    CX_FIELD(CxKitToolchain, tools, OBJECT),
+    {0},
+};
 
-typedef enum { TEXT, NEEDED_TEXT, NUMBER, LIST } FieldType;
-
-#define FIELD(name, type)                                                                          \
-    {                                                                                              \
-#name, offsetof(CxKit, name), type                                                         \
-    }
-static const struct {
-    const char *key;
-    size_t offset;
-    FieldType type;
-} fields[] = {
-    FIELD(location, NEEDED_TEXT),
-    FIELD(target, NEEDED_TEXT),
-    FIELD(cuda_version, NEEDED_TEXT),
-    FIELD(flavour, TEXT),
-    FIELD(triple, NEEDED_TEXT),
-    FIELD(loader, NEEDED_TEXT),
-    FIELD(android_abi, TEXT),
-    FIELD(driver, TEXT),
-    FIELD(glibc, TEXT),
-    FIELD(target_dir, NEEDED_TEXT),
-    FIELD(sysroot, TEXT),
-    FIELD(compiler, NEEDED_TEXT),
-    FIELD(compiler_program, NEEDED_TEXT),
-    FIELD(compiler_stamp, TEXT),
-    FIELD(contents_key, TEXT),
-    FIELD(inputs_key, TEXT),
-    FIELD(elf_machine, NUMBER),
-    FIELD(bits, NUMBER),
-    FIELD(gpu, LIST),
-    FIELD(library_dirs, LIST),
-    FIELD(runtime_dirs, LIST),
-    FIELD(board_libraries, LIST),
+static const CxField fields[] = {
+    CX_FIELD(CxKit, location, NEEDED_TEXT),
+    CX_FIELD(CxKit, lock, TEXT),
+    CX_FIELD(CxKit, lock_entry, OBJECT),
+    CX_FIELD(CxKit, target, NEEDED_TEXT),
+    CX_FIELD(CxKit, cpu, TEXT),
+    CX_FIELD(CxKit, cpu_family, TEXT),
+    CX_FIELD(CxKit, triple, NEEDED_TEXT),
+    CX_FIELD(CxKit, loader, NEEDED_TEXT),
+    CX_FIELD(CxKit, android_abi, TEXT),
+    CX_FIELD(CxKit, android_arch, TEXT),
+    CX_FIELD(CxKit, api, TEXT),
+    CX_FIELD(CxKit, elf_machine, NUMBER),
+    CX_FIELD(CxKit, bits, NUMBER),
+    CX_FIELD(CxKit, is_native, FLAG),
+    CX_FIELD(CxKit, driver, TEXT),
+    CX_FIELD(CxKit, board_libraries, LIST),
+    CX_FIELD(CxKit, cuda_version, NEEDED_TEXT),
+    CX_FIELD(CxKit, nvcc_version, TEXT),
+    CX_FIELD(CxKit, flavour, TEXT),
+    CX_FIELD(CxKit, target_dir, NEEDED_TEXT),
+    CX_FIELD(CxKit, target_aliases, LIST),
+    CX_FIELD(CxKit, has_cccl, FLAG),
+    CX_FIELD(CxKit, gpu, LIST),
+    CX_FIELD(CxKit, with, LIST),
+    CX_FIELD(CxKit, libraries, OBJECT),
+    CX_FIELD(CxKit, runtime_dirs, LIST),
+    CX_FIELD(CxKit, compiler, NEEDED_TEXT),
+    CX_FIELD(CxKit, compiler_program, NEEDED_TEXT),
+    CX_FIELD(CxKit, compiler_stamp, TEXT),
+    CX_FIELD(CxKit, emulator, TEXT),
+    CX_FIELD(CxKit, has_cmake, FLAG),
+    CX_FIELD(CxKit, sysroot, TEXT),
+    CX_FIELD(CxKit, glibc, TEXT),
+    CX_FIELD(CxKit, library_dirs, LIST),
+    CX_FIELD(CxKit, contents_key, TEXT),
+    CX_FIELD(CxKit, inputs_key, TEXT),
+    CX_FIELD(CxKit, identity, TEXT),
+    CX_FIELD(CxKit, owners, OBJECT),
+    CX_PART(CxKit, board, cx_kit_board_fields),
+    CX_PART(CxKit, toolchain, toolchain_fields),
+    CX_PART(CxKit, search, cx_kit_search_fields),
+    {0},
 };
 
 CxKit *cx_kit_new(void)
 {
     CxKit *kit = g_new0(CxKit, 1);
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
-        if (fields[i].type == LIST)
-            G_STRUCT_MEMBER(CxList *, kit, fields[i].offset) = cx_list_new();
-    kit->libraries = json_object();
+    cx_fields_init(fields, kit);
     return kit;
 }
 
 void cx_kit_free(CxKit *kit)
 {
-    if (!kit)
-        return;
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
-        if (fields[i].type == LIST)
-            g_ptr_array_unref(G_STRUCT_MEMBER(CxList *, kit, fields[i].offset));
-    json_decref(kit->libraries);
+    if (kit)
+        cx_fields_clear(fields, kit);
     g_free(kit);
 }
 
@@ -71,37 +86,16 @@ CxKit *cx_kit_read(const char *dir, GError **error)
         return NULL;
     g_autoptr(CxKit) kit = cx_kit_new();
     kit->dir = cx_path_real(dir);
-    json_object_update(kit->libraries, json_object_get(json, "libraries"));
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
-        const char *key = fields[i].key;
-        void *field = G_STRUCT_MEMBER_P(kit, fields[i].offset);
-        if (fields[i].type == NUMBER) {
-            *(int *)field = (int)json_integer_value(json_object_get(json, key));
-        } else if (fields[i].type == LIST) {
-            g_autoptr(CxList) items = cx_json_list(json, key);
-            cx_list_extend(*(CxList **)field, items);
-        } else {
-            *(const char **)field = cx_json_text(json, key);
-        }
-        if (fields[i].type == NEEDED_TEXT && !cx_json_text(json, key))
-            return cx_fail_null(error, "%s lacks \"%s\"; run 'cudaxc setup' again", path, key);
-    }
+    const char *absent = cx_fields_read(fields, kit, json);
+    if (absent)
+        return cx_fail_null(error, "%s lacks \"%s\"; run 'cudaxc setup' again", path, absent);
     return g_steal_pointer(&kit);
 }
 
 char *cx_kit_dump(const CxKit *kit)
 {
-    g_autoptr(json_t) json =
-        json_pack("{sisO}", "format", CX_KIT_FORMAT, "libraries", kit->libraries);
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
-        const void *field = G_STRUCT_MEMBER_P(kit, fields[i].offset);
-        if (fields[i].type == NUMBER)
-            json_object_set_new(json, fields[i].key, json_integer(*(const int *)field));
-        else if (fields[i].type == LIST)
-            cx_json_set_list(json, fields[i].key, *(CxList *const *)field);
-        else
-            cx_json_set_text(json, fields[i].key, *(const char *const *)field);
-    }
+    g_autoptr(json_t) json = cx_fields_write(fields, kit);
+    json_object_set_new(json, "format", json_integer(CX_KIT_FORMAT));
     return cx_json_dump(json);
 }
 
@@ -140,4 +134,68 @@ CxKit *cx_kit_find(const char *dir, GError **error)
 const char *cx_kit_path(const CxKit *kit, const char *path)
 {
     return *path == '/' ? path : cx_format("%s/%s", kit->dir, path);
+}
+
+const char *cx_kit_final_path(const CxKit *kit, const char *path)
+{
+    return *path == '/' ? path : cx_format("%s/%s", kit->location, path);
+}
+
+const char *cx_kit_relative(const CxKit *kit, const char *path)
+{
+    const char *inside = cx_path_below(path, kit->dir);
+    return cx_intern(inside ? inside : path);
+}
+
+const char *cx_kit_in_target(const CxKit *kit, const char *path)
+{
+    return cx_format("%s/%s", kit->target_dir, path);
+}
+
+bool cx_kit_has(const CxKit *kit, const char *library)
+{
+    return json_object_get(kit->libraries, library);
+}
+
+const char *cx_kit_changed_lock(const CxKit *kit)
+{
+    const char *path = kit->lock ? cx_location_restore(kit->lock, kit->dir) : NULL;
+    if (!path || !cx_fs_exists(path))
+        return NULL;
+    g_autoptr(CxLock) lock = cx_lock_read(path, NULL);
+    return lock && json_equal(json_object_get(lock->entries, kit->target), kit->lock_entry) ? NULL
+                                                                                            : path;
+}
+
+const char *cx_kit_remedy(const CxKit *kit)
+{
+    const char *lock = kit->lock ? cx_location_restore(kit->lock, kit->dir) : NULL;
+    const char *project = lock ? cx_path_parent(lock) : NULL;
+    bool is_usual = lock && cx_text_equal(lock, cx_lock_find()) &&
+                    g_str_equal(kit->dir, cx_format("%s/.cudaxc/%s", project, kit->target));
+    if (is_usual)
+        return g_str_equal(project, cx_path_real(".")) ? cx_format("cudaxc setup %s", kit->target)
+                                                       : "cudaxc setup";
+    return cx_format("cudaxc setup %s -o %s%s", kit->target, cx_path_typed(kit->dir),
+                     lock && cx_fs_exists(lock) && !g_str_equal(lock, cx_path_real(CX_LOCK_NAME))
+                         ? cx_format(" --lock %s", cx_path_typed(lock))
+                         : "");
+}
+
+void cx_kit_warn_if_stale(const CxKit *kit)
+{
+    const char *lock = cx_kit_changed_lock(kit);
+    if (lock)
+        g_warning("the kit for %s is stale: %s has changed since it was made; mend it with '%s'",
+                  kit->target, cx_path_typed(lock), cx_kit_remedy(kit));
+}
+
+bool cx_kit_check_current(const CxKit *kit, GError **error)
+{
+    if (!g_str_equal(kit->dir, kit->location))
+        return cx_fail(error, "the kit %s was %s from %s; mend it with '%s --offline'", kit->dir,
+                       cx_fs_exists(kit->location) ? "copied" : "moved", kit->location,
+                       cx_kit_remedy(kit));
+    cx_kit_warn_if_stale(kit);
+    return true;
 }

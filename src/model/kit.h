@@ -1,29 +1,66 @@
-/* kit.json: what a kit is, for the commands that use it. */
+/* The description of a kit, saved whole in kit.json. Every generated file is made from it, and the
+ * commands that use a kit know nothing else. An earlier cudaxc's kit leaves later fields empty. */
 #pragma once
 
-#include "base/json.h"
+#include "model/kit_board.h"
+#include "model/kit_search.h"
 
 enum { CX_KIT_FORMAT = 1 };
+
+/* The real nvcc. The name `nvcc` beside it is a shim, for Makefiles that use $(CUDA_PATH)/bin. */
+#define CX_REAL_NVCC "cuda/bin/nvcc.real"
+/* The stubs under the names that the loader asks for. Only the linker and qemu may look here. */
+#define CX_DRIVER_NAMES "driver-names"
+
+typedef struct {
+    const char *cc, *cxx, *version;
+    const char *origin;   /* Where it comes from, in words for the user. */
+    const char *identity; /* A digest of its programs. */
+    bool is_clang;
+    CxList *flags; /* For every call of the compiler. */
+    json_t *tools; /* A name such as `ar` to its program */
+} CxKitToolchain;
 
 /* Strings are interned, and NULL where they do not apply. Paths of the kit's own files are
  * relative to the kit. */
 typedef struct {
     const char *dir;      /* Where it is now. */
     const char *location; /* Where it was made for. */
-    const char *target, *cuda_version, *flavour;
-    const char *triple, *loader, *android_abi;
-    const char *driver; /* The CUDA release of the board's driver. */
-    const char *glibc;  /* The version that programs are built against. */
-    const char *target_dir, *sysroot;
-    const char *compiler, *compiler_program, *compiler_stamp;
+    const char *lock;     /* The lock that it was made from, as cx_location_store writes it. */
+    json_t *lock_entry;   /* What that lock said. */
+
+    const char *target, *cpu, *cpu_family, *triple, *loader;
+    const char *android_abi, *android_arch, *api;
+    int elf_machine, bits;
+    bool is_native; /* Its programs run on the build machine. */
+    CxKitBoard board;
+    const char *driver;      /* The CUDA release of the board's driver. */
+    CxList *board_libraries; /* Names of CUDA libraries that the board's own root has. */
+
+    const char *cuda_version, *nvcc_version, *flavour;
+    const char *target_dir; /* cuda/targets/NAME */
+    CxList *target_aliases; /* Other names for that NAME. */
+    bool has_cccl;          /* Thrust and CUB lie in include/cccl. */
+    CxList *gpu;            /* What is built for by default. */
+    CxList *with;           /* As in the request. */
+    json_t *libraries;      /* Catalogue name to path */
+    CxList *runtime_dirs;   /* Libraries that the kit has for programs to take along. */
+
+    const char *compiler; /* Such as "gcc 11.3.0". */
+    const char *compiler_program, *compiler_stamp;
+    CxKitToolchain toolchain;
+    const char *emulator; /* qemu */
+    bool has_cmake;       /* The build machine has CMake. */
+
+    const char *sysroot;
+    const char *glibc;    /* The version that programs are built against. */
+    CxList *library_dirs; /* Where the board's libraries are; empty if that is unknown. */
+    json_t *owners;       /* Which package holds which libraries; see assemble/owners.h. */
+    CxKitSearch search;
+
     const char *contents_key; /* A digest of all that decides the files taken from sources. */
     const char *inputs_key;   /* A digest of that, and of all that decides the generated files. */
-    int elf_machine, bits;
-    CxList *gpu;
-    CxList *library_dirs;    /* Where the board's libraries are; empty if that is unknown. */
-    CxList *runtime_dirs;    /* Libraries that the kit has for programs to take along. */
-    CxList *board_libraries; /* Names of CUDA libraries that the board's own root has. */
-    json_t *libraries;       /* Catalogue name to path */
+    const char *identity;     /* A digest of the bytes of every tool, header and library. */
 } CxKit;
 
 CxKit *cx_kit_new(void);
@@ -38,5 +75,23 @@ CxList *cx_kit_list(void);
 /* The kit in `dir`; if that is NULL, in $CUDAXC_KIT; else the only one that cx_kit_list finds. */
 CX_CHECKED CxKit *cx_kit_find(const char *dir, GError **error);
 
-/* An absolute path, for one that may be relative to the kit. */
+/* An absolute path, for one that may be relative to the kit: where the file is now, */
 const char *cx_kit_path(const CxKit *kit, const char *path);
+/* and where it will be once a kit in the making has taken its place. */
+const char *cx_kit_final_path(const CxKit *kit, const char *path);
+/* The reverse of cx_kit_path. */
+const char *cx_kit_relative(const CxKit *kit, const char *path);
+/* The relative path of something below the target's folder, such as "lib/stubs". */
+const char *cx_kit_in_target(const CxKit *kit, const char *path);
+/* Whether the kit has the library of this catalogue name. */
+bool cx_kit_has(const CxKit *kit, const char *library);
+
+/* The lock that the kit was made from, if it now says something else of the target; or NULL. */
+const char *cx_kit_changed_lock(const CxKit *kit);
+/* The command that makes the kit again where it is. */
+const char *cx_kit_remedy(const CxKit *kit);
+/* Warns if the kit is stale. Fails for one that was moved or copied, whose files still name the
+ * place that it came from. */
+CX_CHECKED bool cx_kit_check_current(const CxKit *kit, GError **error);
+/* Only the warning, for commands that read a kit's files and run none. */
+void cx_kit_warn_if_stale(const CxKit *kit);

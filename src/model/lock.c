@@ -1,17 +1,17 @@
 #include "model/lock.h"
 
 #include "base/fs.h"
-#include "model/request.h"
 
 #include <fcntl.h>
 #include <string.h>
 
 enum { LOCK_FORMAT = 1, MAX_LOCK_SIZE = 16 << 20 };
 
-CxPlan *cx_plan_new(json_t *request)
+CxPlan *cx_plan_new(const CxRequest *request)
 {
     CxPlan *plan = g_new0(CxPlan, 1);
-    plan->request = json_incref(request);
+    plan->request = cx_request_merge(NULL, request);
+    plan->brought = cx_list_new();
     plan->artifacts = cx_artifacts_new();
     return plan;
 }
@@ -20,9 +20,18 @@ void cx_plan_free(CxPlan *plan)
 {
     if (!plan)
         return;
-    json_decref(plan->request);
+    cx_request_free(plan->request);
+    g_ptr_array_unref(plan->brought);
     g_ptr_array_unref(plan->artifacts);
     g_free(plan);
+}
+
+CxList *cx_plan_libraries(const CxPlan *plan)
+{
+    CxList *names = cx_list_new();
+    cx_list_extend(names, plan->request->with);
+    cx_list_extend(names, plan->brought);
+    return names;
 }
 
 json_t *cx_plan_to_json(const CxPlan *plan, const char *dir)
@@ -37,7 +46,16 @@ json_t *cx_plan_to_json(const CxPlan *plan, const char *dir)
     cx_json_set_text(json, "jetpack", plan->jetpack);
     cx_json_set_text(json, "definition", plan->definition);
     cx_json_set_text(json, "compiler", plan->compiler);
+    if (plan->brought->len)
+        cx_json_set_list(json, "brought", plan->brought);
     return json;
+}
+
+bool cx_plan_equal(const CxPlan *a, const CxPlan *b)
+{
+    g_autoptr(json_t) left = cx_plan_to_json(a, "/");
+    g_autoptr(json_t) right = cx_plan_to_json(b, "/");
+    return json_equal(left, right);
 }
 
 static CxPlan *plan_from_json(const json_t *json, const char *dir, GError **error)
@@ -45,10 +63,12 @@ static CxPlan *plan_from_json(const json_t *json, const char *dir, GError **erro
     json_t *artifacts = json_object_get(json, "artifacts");
     if (!json_is_object(json_object_get(json, "request")) || !json_is_array(artifacts))
         return cx_fail_null(error, "the entry lacks its request or its artifacts");
-    g_autoptr(json_t) request = cx_request_restore(json_object_get(json, "request"), dir, error);
+    g_autoptr(CxRequest) request = cx_request_restore(json_object_get(json, "request"), dir, error);
     if (!request)
         return NULL;
     g_autoptr(CxPlan) plan = cx_plan_new(request);
+    g_autoptr(CxList) brought = cx_json_list(json, "brought");
+    cx_list_extend(plan->brought, brought);
     plan->cuda = cx_json_text(json, "cuda");
     plan->flavour = cx_json_text(json, "flavour");
     plan->jetpack = cx_json_text(json, "jetpack");
@@ -65,12 +85,21 @@ static CxPlan *plan_from_json(const json_t *json, const char *dir, GError **erro
     return g_steal_pointer(&plan);
 }
 
-static CxLock *lock_new(const char *path)
+const char *cx_lock_find(void)
+{
+    for (const char *dir = cx_path_real(".");; dir = cx_path_parent(dir)) {
+        g_autofree char *path = g_build_filename(dir, CX_LOCK_NAME, NULL);
+        if (cx_fs_exists(path))
+            return cx_intern(path);
+        if (g_str_equal(dir, "/"))
+            return NULL;
+    }
+}
+
+static CxLock *lock_new(const char *path, json_t *entries)
 {
     CxLock *lock = g_new(CxLock, 1);
-    lock->path = cx_path_real(path);
-    lock->plans =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)cx_plan_free);
+    *lock = (CxLock){cx_path_real(path), entries};
     return lock;
 }
 
@@ -83,24 +112,13 @@ CxLock *cx_lock_parse(const char *text, size_t size, const char *path, GError **
     if (!json_is_object(targets))
         return cx_fail_null(
             error, "%s has no \"targets\"; restore it, or delete it to start afresh", path);
-    g_autoptr(CxLock) lock = lock_new(path);
-    const char *target;
-    json_t *entry;
-    json_object_foreach (targets, target, entry) {
-        g_autoptr(GError) cause = NULL;
-        CxPlan *plan = plan_from_json(entry, cx_path_parent(lock->path), &cause);
-        if (!plan)
-            return cx_fail_null(error, "%s, target %s: %s; restore the file, or delete that entry",
-                                path, target, cause->message);
-        g_hash_table_insert(lock->plans, g_strdup(target), plan);
-    }
-    return g_steal_pointer(&lock);
+    return lock_new(path, json_incref(targets));
 }
 
 CxLock *cx_lock_read(const char *path, GError **error)
 {
     if (!cx_fs_exists(path))
-        return lock_new(path);
+        return lock_new(path, json_object());
     size_t size = 0;
     g_autofree char *text = cx_fs_read(path, MAX_LOCK_SIZE, &size, error);
     return text ? cx_lock_parse(text, size, path, error) : NULL;
@@ -109,11 +127,25 @@ CxLock *cx_lock_read(const char *path, GError **error)
 void cx_lock_free(CxLock *lock)
 {
     if (lock)
-        g_hash_table_unref(lock->plans);
+        json_decref(lock->entries);
     g_free(lock);
 }
 
-bool cx_lock_save(const char *path, const char *target, const CxPlan *plan, GError **error)
+CxList *cx_lock_targets(const CxLock *lock)
+{
+    return cx_json_keys(lock->entries);
+}
+
+bool cx_lock_entry(const CxLock *lock, const char *target, CxPlan **plan, GError **error)
+{
+    const json_t *entry = json_object_get(lock->entries, target);
+    g_autoptr(GError) cause = NULL;
+    *plan = entry ? plan_from_json(entry, cx_path_parent(lock->path), &cause) : NULL;
+    return !cause || cx_fail(error, "%s, target %s: %s; restore the file, or delete that entry",
+                             lock->path, target, cause->message);
+}
+
+bool cx_lock_save(const char *path, const char *target, json_t *entry, GError **error)
 {
     path = cx_path_real(path);
     const char *dir = cx_path_parent(path);
@@ -126,18 +158,16 @@ bool cx_lock_save(const char *path, const char *target, const CxPlan *plan, GErr
         cx_fs_lock(guard, true, path, error) ? cx_lock_read(path, error) : NULL;
     if (!lock)
         return false;
-
-    g_autoptr(json_t) targets = json_object();
-    GHashTableIter entries;
-    void *name, *held;
-    g_hash_table_iter_init(&entries, lock->plans);
-    while (g_hash_table_iter_next(&entries, &name, &held))
-        json_object_set_new(targets, name, cx_plan_to_json(held, dir));
-    g_autoptr(json_t) entry = cx_plan_to_json(plan, dir);
-    if (json_equal(entry, json_object_get(targets, target)))
+    if (json_equal(entry, json_object_get(lock->entries, target)))
         return true;
-    json_object_set(targets, target, entry);
-    g_autoptr(json_t) json = json_pack("{sisO}", "format", LOCK_FORMAT, "targets", targets);
+    if (entry)
+        json_object_set(lock->entries, target, entry);
+    else
+        json_object_del(lock->entries, target);
+    if (!json_object_size(lock->entries))
+        return cx_fs_remove(path, error);
+
+    g_autoptr(json_t) json = json_pack("{sisO}", "format", LOCK_FORMAT, "targets", lock->entries);
     g_autofree char *text = cx_json_dump(json);
     return cx_fs_write(path, text, strlen(text), error);
 }

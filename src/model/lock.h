@@ -3,11 +3,15 @@
 #pragma once
 
 #include "model/artifact.h"
+#include "model/request.h"
+
+#define CX_LOCK_NAME "cudaxc.lock"
 
 /* One target's entry. Strings are interned, and NULL where they do not apply. */
 typedef struct {
-    json_t *request;
+    CxRequest *request;
     CxArtifacts *artifacts;
+    CxList *brought;     /* Libraries that packages of --from bring without --with. */
     const char *cuda;    /* A redist label, or X.Y. */
     const char *flavour; /* tegra, sbsa, unknown, ... */
     const char *jetpack;
@@ -15,25 +19,37 @@ typedef struct {
     const char *compiler;   /* Such as "gcc 11.3.0". */
 } CxPlan;
 
-CxPlan *cx_plan_new(json_t *request);
+/* The plan gets a copy of the request. */
+CxPlan *cx_plan_new(const CxRequest *request);
 void cx_plan_free(CxPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CxPlan, cx_plan_free)
 
+/* The names that decide the kit's libraries: those of --with, and those that packages bring. */
+CxList *cx_plan_libraries(const CxPlan *plan);
 /* The entry as it is written in a lock file in `dir`. */
 json_t *cx_plan_to_json(const CxPlan *plan, const char *dir);
+bool cx_plan_equal(const CxPlan *a, const CxPlan *b);
 
+/* Entries are read one by one, so that one which this cudaxc cannot use leaves the others alone. */
 typedef struct {
     const char *path;
-    GHashTable *plans; /* Target name to CxPlan */
+    json_t *entries; /* Target name to entry */
 } CxLock;
 
+/* The lock in the current folder or the nearest one above; NULL if there is none. */
+const char *cx_lock_find(void);
 /* A file that does not exist reads as an empty lock. */
 CX_CHECKED CxLock *cx_lock_read(const char *path, GError **error);
 CX_CHECKED CxLock *cx_lock_parse(const char *text, size_t size, const char *path, GError **error);
 void cx_lock_free(CxLock *lock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CxLock, cx_lock_free)
 
-/* Sets one target's entry in the file as it is now, so that setups side by side lose nothing.
- * A file that says the same already is not touched, whatever its line ends. */
-CX_CHECKED bool cx_lock_save(const char *path, const char *target, const CxPlan *plan,
-                             GError **error);
+/* The names of its targets, sorted. */
+CxList *cx_lock_targets(const CxLock *lock);
+/* Sets `plan` to the target's entry, or to NULL if there is none. */
+CX_CHECKED bool cx_lock_entry(const CxLock *lock, const char *target, CxPlan **plan,
+                              GError **error);
+
+/* Sets one target's entry in the file as it is now, so that setups side by side lose nothing. With
+ * no entry, the target is taken out. A file that says the same already is not touched. */
+CX_CHECKED bool cx_lock_save(const char *path, const char *target, json_t *entry, GError **error);

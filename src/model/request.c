@@ -1,6 +1,7 @@
 #include "model/request.h"
 
 #include "base/fs.h"
+#include "model/apt_line.h"
 #include "model/catalogue.h"
 #include "model/location.h"
 #include "model/release.h"
@@ -16,12 +17,18 @@ typedef enum {
 /* Turns a value into the form that it has in a file in `dir`, or back. */
 typedef const char *Convert(const char *value, const char *dir);
 
+/* Values that hold a path are converted. */
+typedef struct {
+    Convert *store, *restore;
+} Paths;
+
 typedef struct {
     const char *name;
-    const char *(*parse)(const char *value, GError **error);
+    CxOptions bit;
     Shape shape;
-    Convert *store; /* Both are NULL where the value holds no path. */
-    Convert *restore;
+    size_t offset; /* Of a string in CxRequest for ONE, else of a list. */
+    const char *(*parse)(const char *value, GError **error);
+    const Paths *paths;
 } Option;
 
 static const char *parse_form(const char *value, const char *pattern, const char *what,
@@ -46,9 +53,30 @@ static const char *parse_api(const char *value, GError **error)
     return parse_form(number ? number : value, "[1-9][0-9]{0,2}", "an API level such as 24", error);
 }
 
+static bool is_package_file(const char *value)
+{
+    return cx_text_capture(value, "(?i)(\\.deb)\\z");
+}
+
 static const char *parse_package(const char *value, GError **error)
 {
-    return parse_form(value, "[a-z0-9][a-z0-9+.-]*", "a package name", error);
+    if (is_package_file(value))
+        return cx_path_absolute(value);
+    const char *version = strchr(value, '=');
+    if (version && !cx_text_capture(version, "\\A=([0-9][-+.:~0-9A-Za-z]*)\\z")) {
+        cx_error_set(error, CX_ERROR_USAGE, "'%s' is not a package's version", version + 1);
+        return NULL;
+    }
+    const char *name = parse_form(cx_format("%.*s", (int)strcspn(value, "="), value),
+                                  "[a-z0-9][a-z0-9+.-]*", "a package name or a .deb file", error);
+    return name && version ? cx_format("%s%s", name, version) : name;
+}
+
+static const char *parse_key(const char *value, GError **error)
+{
+    return cx_text_capture(value, "\\A([0-9A-Za-z+/]+=*)\\z")
+               ? value
+               : cx_fail_null(error, "a key is not in base64");
 }
 
 static const char *parse_path(const char *value, GError **error)
@@ -62,92 +90,101 @@ static const char *parse_program(const char *value, GError **error)
     return strchr(value, '/') ? parse_path(value, error) : value;
 }
 
-static const char *parse_repository(const char *value, GError **error)
-{
-    g_autoptr(CxList) words = cx_list_split(value, " \t");
-    if (words->len && g_str_equal(words->pdata[0], "deb"))
-        g_ptr_array_remove_index(words, 0);
-    if (words->len < 2 || strchr(words->pdata[0], '[')) {
-        cx_error_set(error, CX_ERROR_USAGE,
-                     "write a repository as 'URL SUITE [COMPONENT...]', or as 'URL ./' if it is "
-                     "flat, with no [options]");
-        return NULL;
-    }
-    const char *base = cx_location_parse(words->pdata[0], error);
-    g_ptr_array_remove_index(words, 0);
-    return base ? cx_format("%s %s", cx_location_as_url(base), cx_list_join(words, " ")) : NULL;
-}
+static const Paths plain = {cx_location_store, cx_location_restore};
+static const Paths repository = {cx_apt_line_store, cx_apt_line_restore};
 
-/* A repository starts with a URL, so a folder stays percent-encoded when it is made relative. */
-static const char *store_repository(const char *value, const char *dir)
-{
-    const char *encoded = cx_text_after(value, "file://");
-    if (!encoded)
-        return value;
-    const char *rest = strchr(encoded, ' ');
-    g_autofree char *path = g_uri_unescape_segment(encoded, rest, NULL);
-    const char *stored = cx_location_encode(cx_location_store(path, dir));
-    return *stored == '.' ? cx_format("%s%s", stored, rest) : value;
-}
-
-static const char *restore_repository(const char *value, const char *dir)
-{
-    const char *rest = value + strcspn(value, " ");
-    g_autofree char *path = g_uri_unescape_segment(value, rest, NULL);
-    return path ? cx_format("%s%s", cx_location_as_url(cx_location_restore(path, dir)), rest)
-                : value;
-}
+#define AT(field) offsetof(CxRequest, field)
 
 static const Option options[] = {
-    {"cuda", parse_version, ONE, NULL, NULL},
-    {"cudnn", parse_version, ONE, NULL, NULL},
-    {"with", cx_catalogue_parse, SET, NULL, NULL},
-    {"gpu", cx_gpu_parse, SET, NULL, NULL},
-    {"from", cx_location_parse, MANY, cx_location_store, cx_location_restore},
-    {"cc", parse_program, ONE, cx_location_store, cx_location_restore},
-    {"sysroot", parse_path, ONE, cx_location_store, cx_location_restore},
-    {"apt", parse_repository, MANY, store_repository, restore_repository},
-    {"keyring", parse_path, MANY, cx_location_store, cx_location_restore},
-    {"packages", parse_package, SET, NULL, NULL},
-    {"ndk", parse_path, ONE, cx_location_store, cx_location_restore},
-    {"api", parse_api, ONE, NULL, NULL},
+    {"cuda", CX_OPTION_CUDA, ONE, AT(cuda), parse_version, NULL},
+    {"cudnn", CX_OPTION_CUDNN, ONE, AT(cudnn), parse_version, NULL},
+    {"with", CX_OPTION_WITH, SET, AT(with), cx_catalogue_parse, NULL},
+    {"gpu", CX_OPTION_GPU, SET, AT(gpu), cx_gpu_parse, NULL},
+    {"from", CX_OPTION_FROM, MANY, AT(from), cx_location_parse, &plain},
+    {"cc", CX_OPTION_CC, ONE, AT(cc), parse_program, &plain},
+    {"sysroot", CX_OPTION_SYSROOT, ONE, AT(sysroot), parse_path, &plain},
+    {"apt", CX_OPTION_APT, MANY, AT(apt), cx_apt_line_normal, &repository},
+    {"keyring", CX_OPTION_KEYRING, MANY, AT(keyring), parse_path, &plain},
+    {"packages", CX_OPTION_PACKAGES, SET, AT(packages), parse_package, &plain},
+    {"ndk", CX_OPTION_NDK, ONE, AT(ndk), parse_path, &plain},
+    {"api", CX_OPTION_API, ONE, AT(api), parse_api, NULL},
+    {"added-apt", CX_OPTION_ADDED_APT, MANY, AT(added_apt), cx_apt_line_normal, &repository},
+    {"keys", CX_OPTION_KEYS, MANY, AT(keys), parse_key, NULL},
 };
+
+#define EACH_OPTION(option)                                                                        \
+    for (const Option *option = options; option < options + G_N_ELEMENTS(options); option++)
 
 static const Option *find_option(const char *name)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
-        if (g_str_equal(options[i].name, name))
-            return &options[i];
+    EACH_OPTION (option)
+        if (g_str_equal(option->name, name))
+            return option;
     return NULL;
 }
 
-static CxList *get_values(const json_t *request, const char *name)
+static CxList *get_values(const CxRequest *request, const Option *option)
 {
-    CxList *values = cx_json_list(request, name);
-    if (cx_json_text(request, name))
-        cx_list_add(values, cx_json_text(request, name));
+    CxList *values = cx_list_new();
+    if (request && option->shape != ONE)
+        cx_list_extend(values, G_STRUCT_MEMBER(CxList *, request, option->offset));
+    else if (request && G_STRUCT_MEMBER(const char *, request, option->offset))
+        cx_list_add(values, G_STRUCT_MEMBER(const char *, request, option->offset));
     return values;
 }
 
-static void set_values(json_t *request, const Option *option, const CxList *values)
+static void set_values(CxRequest *request, const Option *option, CxList *values)
 {
-    if (option->shape == ONE && values->len)
-        cx_json_set_text(request, option->name, cx_list_last(values));
-    else
-        cx_json_set_list(request, option->name, values);
+    void *field = G_STRUCT_MEMBER_P(request, option->offset);
+    if (option->shape == ONE) {
+        *(const char **)field = cx_intern(cx_list_last(values));
+        return;
+    }
+    if (option->shape == SET)
+        cx_list_sort_versions(values);
+    g_ptr_array_set_size(*(CxList **)field, 0);
+    cx_list_extend(*(CxList **)field, values);
 }
 
-bool cx_request_add(json_t *request, const char *name, const char *value, GError **error)
+CxRequest *cx_request_new(void)
+{
+    CxRequest *request = g_new0(CxRequest, 1);
+    EACH_OPTION (option)
+        if (option->shape != ONE)
+            G_STRUCT_MEMBER(CxList *, request, option->offset) = cx_list_new();
+    return request;
+}
+
+void cx_request_free(CxRequest *request)
+{
+    EACH_OPTION (option)
+        if (request && option->shape != ONE)
+            g_ptr_array_unref(G_STRUCT_MEMBER(CxList *, request, option->offset));
+    g_free(request);
+}
+
+/* The path of a package's file may have blanks and commas. */
+static CxList *split_value(const Option *option, const char *value)
+{
+    bool is_whole = option->shape != SET ||
+                    (is_package_file(value) && (cx_fs_is_file(value) || !strchr(value, ',')) &&
+                     strchr(value, '/'));
+    CxList *words = cx_list_words(is_whole ? NULL : value);
+    if (is_whole && *value)
+        cx_list_add(words, value);
+    return words;
+}
+
+bool cx_request_add(CxRequest *request, const char *name, const char *value, GError **error)
 {
     const Option *option = find_option(name);
     if (!option)
         return cx_fail_usage(error, "there is no option --%s", name);
     if (!g_utf8_validate(value, -1, NULL))
         return cx_fail_usage(error, "--%s: the value is not UTF-8 text", name);
-    g_autoptr(CxList) values = cx_json_list(request, name);
-    g_autoptr(CxList) words = cx_list_words(option->shape == SET ? value : NULL);
-    if (option->shape != SET && *value)
-        cx_list_add(words, value);
+
+    g_autoptr(CxList) values = get_values(option->shape == ONE ? NULL : request, option);
+    g_autoptr(CxList) words = split_value(option, value);
     CX_EACH (const char *, word, words) {
         const char *parsed = option->parse(word, error);
         if (!parsed) {
@@ -156,82 +193,100 @@ bool cx_request_add(json_t *request, const char *name, const char *value, GError
         }
         cx_list_add_new(values, parsed);
     }
-    if (option->shape == SET)
-        cx_list_sort_versions(values);
     set_values(request, option, values);
+    request->given |= option->bit;
     return true;
 }
 
-json_t *cx_request_merge(const json_t *locked, const json_t *given)
+CxRequest *cx_request_merge(const CxRequest *locked, const CxRequest *given)
 {
-    json_t *merged = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
-        const char *name = options[i].name;
-        g_autoptr(CxList) values = get_values(json_object_get(given, name) ? given : locked, name);
-        if (values->len)
-            set_values(merged, &options[i], values);
+    CxRequest *merged = cx_request_new();
+    EACH_OPTION (option) {
+        g_autoptr(CxList) values = get_values(given->given & option->bit ? given : locked, option);
+        set_values(merged, option, values);
+        merged->given |= option->bit;
     }
     /* Each of the two says where the sysroot comes from. */
-    if (json_array_size(json_object_get(given, "apt")) && !json_object_get(given, "sysroot"))
-        json_object_del(merged, "sysroot");
+    if (given->apt->len && !(given->given & CX_OPTION_SYSROOT))
+        merged->sysroot = NULL;
     return merged;
 }
 
-static const char *shown_value(const json_t *request, const char *name)
+static const char *shown_value(const CxRequest *request, const Option *option)
 {
-    g_autoptr(CxList) values = get_values(request, name);
-    return values->len ? cx_list_join(values, ",") : cx_intern("(none)");
+    g_autoptr(CxList) values = get_values(request, option);
+    return values->len ? cx_list_join(values, ",") : NULL;
 }
 
-bool cx_request_agrees(const json_t *a, const json_t *b, const char *names)
+bool cx_request_agrees(const CxRequest *a, const CxRequest *b, CxOptions among)
 {
-    g_autoptr(CxList) list = cx_list_words(names);
-    CX_EACH (const char *, name, list)
-        if (shown_value(a, name) != shown_value(b, name))
+    EACH_OPTION (option)
+        if (among & option->bit && !cx_text_equal(shown_value(a, option), shown_value(b, option)))
             return false;
     return true;
 }
 
-CxList *cx_request_changes(const json_t *before, const json_t *after)
+const char *cx_request_find(const CxRequest *request, CxOptions among)
+{
+    EACH_OPTION (option)
+        if (among & option->bit && shown_value(request, option))
+            return option->name;
+    return NULL;
+}
+
+CxList *cx_request_changes(const CxRequest *before, const CxRequest *after)
 {
     CxList *changes = cx_list_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
-        const char *name = options[i].name;
-        if (!cx_request_agrees(before, after, name))
-            cx_list_addf(changes, "--%s: %s -> %s", name, shown_value(before, name),
-                         shown_value(after, name));
+    EACH_OPTION (option) {
+        const char *old = shown_value(before, option), *new = shown_value(after, option);
+        if (cx_text_equal(old, new))
+            continue;
+        if (option->bit == CX_OPTION_KEYS)
+            cx_list_add(changes, "the keys of the added repositories");
+        else
+            cx_list_addf(changes, "%s: %s -> %s",
+                         option->bit == CX_OPTION_ADDED_APT ? "the added repositories"
+                                                            : cx_format("--%s", option->name),
+                         old ? old : "(none)", new ? new : "(none)");
     }
     return changes;
 }
 
-json_t *cx_request_store(const json_t *request, const char *dir)
+json_t *cx_request_store(const CxRequest *request, const char *dir)
 {
     json_t *stored = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
-        g_autoptr(CxList) values = get_values(request, options[i].name);
+    EACH_OPTION (option) {
+        g_autoptr(CxList) values = get_values(request, option);
         g_autoptr(CxList) written = cx_list_new();
         CX_EACH (const char *, value, values)
-            cx_list_add(written, options[i].store ? options[i].store(value, dir) : value);
-        if (written->len)
-            set_values(stored, &options[i], written);
+            cx_list_add(written, option->paths ? option->paths->store(value, dir) : value);
+        if (option->shape == ONE)
+            cx_json_set_text(stored, option->name, cx_list_last(written));
+        else if (written->len)
+            cx_json_set_list(stored, option->name, written);
     }
     return stored;
 }
 
-json_t *cx_request_restore(const json_t *stored, const char *dir, GError **error)
+CxRequest *cx_request_restore(const json_t *stored, const char *dir, GError **error)
 {
-    g_autoptr(json_t) request = json_object();
+    g_autoptr(CxRequest) request = cx_request_new();
     const char *name;
     json_t *json;
     json_object_foreach ((json_t *)stored, name, json) {
         const Option *option = find_option(name);
-        g_autoptr(CxList) values = get_values(stored, name);
+        if (!option)
+            return cx_fail_null(error, "this cudaxc has no option --%s; a later one may have it",
+                                name);
+        g_autoptr(CxList) values = cx_json_list(stored, name);
+        if (json_is_string(json))
+            cx_list_add(values, json_string_value(json));
         if (values->len != (json_is_array(json) ? json_array_size(json) : 1))
             return cx_fail_null(error, "the value of '%s' must be text in quotes", name);
         CX_EACH (const char *, value, values) {
-            bool is_relative = option && option->restore && *value == '.';
-            if (!cx_request_add(request, name, is_relative ? option->restore(value, dir) : value,
-                                error))
+            bool is_relative = option->paths == &repository || (option->paths && *value == '.');
+            if (!cx_request_add(request, name,
+                                is_relative ? option->paths->restore(value, dir) : value, error))
                 return NULL;
         }
     }

@@ -1,24 +1,54 @@
-/* What the user asks of a kit: the options of `setup` that the lock remembers.
- *
- * A request is a JSON object from option name to a string or a list of strings, in normal form.
- * An empty value means that the option was given to clear what the lock holds. */
+/* What the user asks of a kit: the options of `setup` that the lock remembers, in normal form. */
 #pragma once
 
 #include "base/json.h"
 
+/* A set of options. */
+typedef enum {
+    CX_OPTION_CUDA = 1 << 0,
+    CX_OPTION_CUDNN = 1 << 1,
+    CX_OPTION_WITH = 1 << 2,
+    CX_OPTION_GPU = 1 << 3,
+    CX_OPTION_FROM = 1 << 4,
+    CX_OPTION_CC = 1 << 5,
+    CX_OPTION_SYSROOT = 1 << 6,
+    CX_OPTION_APT = 1 << 7,
+    CX_OPTION_KEYRING = 1 << 8,
+    CX_OPTION_PACKAGES = 1 << 9,
+    CX_OPTION_NDK = 1 << 10,
+    CX_OPTION_API = 1 << 11,
+    CX_OPTION_ADDED_APT = 1 << 12,
+    CX_OPTION_KEYS = 1 << 13,
+} CxOptions;
+
+/* Single values are interned, and NULL where not set. Paths are absolute. */
+typedef struct {
+    const char *cuda, *cudnn, *cc, *sysroot, *ndk, *api;
+    CxList *with; /* Names of the catalogue, and `qemu`. */
+    CxList *gpu, *from;
+    CxList *apt, *keyring; /* In place of the target's repositories and keys. */
+    CxList *packages;      /* Each is NAME, NAME=VERSION, or the path of a .deb file. */
+    CxList *added_apt;     /* Repositories that join the others. */
+    CxList *keys;          /* The key files of those, in base64. */
+    CxOptions given;       /* An option that is given and empty clears what the lock holds. */
+} CxRequest;
+
+CxRequest *cx_request_new(void);
+void cx_request_free(CxRequest *request);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CxRequest, cx_request_free)
+
 /* Adds one occurrence of an option, as typed. */
-CX_CHECKED bool cx_request_add(json_t *request, const char *option, const char *value,
+CX_CHECKED bool cx_request_add(CxRequest *request, const char *option, const char *value,
                                GError **error);
-
 /* The locked request, which may be NULL, with the given options in place of its own. */
-json_t *cx_request_merge(const json_t *locked, const json_t *given);
+CxRequest *cx_request_merge(const CxRequest *locked, const CxRequest *given);
 
-/* Whether the two agree in the options named in a list of words. */
-bool cx_request_agrees(const json_t *a, const json_t *b, const char *options);
-
+bool cx_request_agrees(const CxRequest *a, const CxRequest *b, CxOptions options);
+/* The name of one of these options that has a value; NULL if none has. */
+const char *cx_request_find(const CxRequest *request, CxOptions options);
 /* One line for each option that differs, such as "--with: cublas -> cublas,nvrtc". */
-CxList *cx_request_changes(const json_t *before, const json_t *after);
+CxList *cx_request_changes(const CxRequest *before, const CxRequest *after);
 
 /* The form in a lock file in `dir`. */
-json_t *cx_request_store(const json_t *request, const char *dir);
-CX_CHECKED json_t *cx_request_restore(const json_t *stored, const char *dir, GError **error);
+json_t *cx_request_store(const CxRequest *request, const char *dir);
+CX_CHECKED CxRequest *cx_request_restore(const json_t *stored, const char *dir, GError **error);

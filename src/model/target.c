@@ -3,6 +3,7 @@
 #include "base/data.h"
 #include "base/digest.h"
 #include "base/fs.h"
+#include "model/apt_line.h"
 #include "model/release.h"
 
 #include <string.h>
@@ -42,7 +43,12 @@ static const struct {
     {"default-cuda", VERSION},
     {"cudnn", VERSION},
     {"driver", VERSION},
+    {"compat", NULL},
     {"gpu", NULL},
+    {"gpu-name", NULL},
+    {"model", NULL},
+    {"march", NULL},
+    {"mcpu", NULL},
     {"soc", NAME},
     {"jetpacks", NULL},
     {"default-jetpack", NAME},
@@ -54,6 +60,7 @@ static const struct {
     {"gcc", "[0-9]+"},
     {"packages", NULL},
     {"apt", NULL},
+    {"tools-apt", NULL},
     {"apt-key", NULL},
     {"apt-fingerprints", NULL},
     {"cuda-apt", NULL},
@@ -148,8 +155,14 @@ static bool apply_pair(CxTarget *target, const CxIniPair *pair, const char *dir,
             cx_format("%s %s=%s", target->definition ? target->definition : "", pair->key, value);
         g_autofree char *digest = cx_digest_of_bytes(said, strlen(said));
         target->definition = cx_intern(digest);
+        target->pins_compiler |= g_str_has_prefix(pair->key, "compiler") &&
+                                 !g_str_equal(pair->key, "compiler-package") && *value;
     }
-    set(target, pair->key, is_path ? cx_format("%s/%s", dir, value) : value);
+    bool is_repository = dir && *value && g_str_has_suffix(pair->key, "apt");
+    set(target, pair->key,
+        is_path         ? cx_format("%s/%s", dir, value)
+        : is_repository ? cx_apt_lines_anchor(value, dir)
+                        : value);
     return !g_str_equal(pair->key, "compiler") || pin_compiler(target, value, error);
 }
 
@@ -243,7 +256,7 @@ static bool apply_file(CxTarget *target, const char *spec, const char *version, 
     if (depth == MAX_DEPTH)
         return cx_fail(error, "target '%s' inherits from itself", name);
     const char *user_file = find_user_file(g_strchomp(name));
-    if (user_file == child)
+    if (cx_text_equal(user_file, child))
         user_file = NULL; /* A file may build on the built-in target that it hides. */
     const char *origin = user_file ? user_file : name;
     g_autoptr(CxIni) ini = read_file(name, user_file, error);
@@ -326,9 +339,11 @@ const char *cx_target_build(const CxTarget *target, const char *cuda, const char
     return cx_target_get(target, key);
 }
 
-CxList *cx_target_gpus(const CxTarget *target, const json_t *request)
+CxList *cx_target_gpus(const CxTarget *target, const CxRequest *request)
 {
-    CxList *gpus = cx_json_list(request, "gpu");
+    CxList *gpus = cx_list_new();
+    if (request)
+        cx_list_extend(gpus, request->gpu);
     g_autoptr(CxList) own = cx_list_words(gpus->len ? NULL : cx_target_get(target, "gpu"));
     CX_EACH (const char *, gpu, own)
         cx_list_add_new(gpus, cx_gpu_parse(gpu, NULL));
@@ -409,7 +424,7 @@ const char *cx_jetpack_for_l4t(const char *l4t)
         g_autoptr(CxList) versions = cx_list_words(cx_ini_get(jetpack, "l4t"));
         if (cx_list_has(versions, l4t))
             return jetpack->name;
-        if (versions->len && cx_version_fields(versions->pdata[0], 2) == cx_version_fields(l4t, 2))
+        if (versions->len && cx_version_agrees(versions->pdata[0], l4t, 2))
             near = jetpack->name;
     }
     return near;

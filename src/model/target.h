@@ -2,7 +2,7 @@
  * docs/cudaxc-target.5.scd describes the keys. */
 #pragma once
 
-#include "base/json.h"
+#include "model/request.h"
 
 /* All strings are interned. */
 typedef struct {
@@ -12,6 +12,7 @@ typedef struct {
     const char *cpu, *triple;
     const char *cuda_folder; /* Its name in a toolkit's targets/: the key `tree`. */
     bool android;
+    bool pins_compiler; /* A user's file names a compiler to download. */
     int elf_machine, bits;
     GHashTable *keys;
 } CxTarget;
@@ -28,8 +29,8 @@ const char *cx_target_get(const CxTarget *target, const char *key);
  * From `server-since` on, that is the Arm server build. */
 const char *cx_target_build(const CxTarget *target, const char *cuda, const char *key);
 
-/* The GPUs that a request names, or else the target's own, as bare numbers. */
-CxList *cx_target_gpus(const CxTarget *target, const json_t *request);
+/* The GPUs that a request, which may be NULL, names, or else the target's own, as bare numbers. */
+CxList *cx_target_gpus(const CxTarget *target, const CxRequest *request);
 
 /* Every key that is set, as "key = value" lines in a fixed order. */
 const char *cx_target_describe(const CxTarget *target);

@@ -3,9 +3,10 @@
 #include "base/fs.h"
 #include "base/process.h"
 #include "base/stage.h"
+#include "model/distribution.h"
 #include "source/toolkit.h"
 #include "store/upkeep.h"
-#include "toolchain/compiler.h"
+#include "toolchain/choose.h"
 
 #include <unistd.h>
 
@@ -26,7 +27,7 @@ static void note_program(GArray *found, const char *name, const char *package, c
     else
         note(found, name,
              cx_format("%s; it is needed %s", path ? "it does not run" : "not installed", use),
-             cx_format("apt install %s", package));
+             cx_advice_install(package));
 }
 
 static void note_toolkits(GArray *found, const GPtrArray *targets)
@@ -119,7 +120,7 @@ static void note_source(GArray *found, const CxTarget *target, const char **cuda
     CX_EACH (const char *, dir, dirs) {
         CxToolkit toolkit;
         if (cx_toolkit_inspect(&toolkit, dir, target, NULL) &&
-            (!fixed || cx_version_fields(fixed, 2) == toolkit.version)) {
+            (!fixed || cx_version_agrees(fixed, toolkit.version, 2))) {
             *cuda = toolkit.version;
             note(found, target->name, cx_format("CUDA %s is in %s", *cuda, dir), NULL);
             return;
@@ -134,36 +135,51 @@ static void note_source(GArray *found, const CxTarget *target, const char **cuda
              cx_format("setup downloads CUDA %s", *cuda ? *cuda : "as given by --cuda"), NULL);
 }
 
+static void note_compiler(GArray *found, const CxTarget *target, const char *cuda)
+{
+    if (cx_target_get(target, "apt") && !target->pins_compiler) {
+        note(found, target->name, "setup downloads the compiler of the board's distribution", NULL);
+        return;
+    }
+    g_autoptr(GArray) compilers = cx_compiler_candidates(target, NULL, NULL);
+    CxLimits limits = cx_limits_of_release(cuda);
+    int own = cx_text_number(cx_target_get(target, "gcc"));
+    g_autoptr(GPtrArray) ranked = cx_compiler_rank(compilers, target, limits, own, NULL);
+    const CxCompiler *best = ranked->len ? ranked->pdata[0] : NULL;
+    CxArtifact pinned;
+    if (!target->android && cx_compiler_pinned(target, limits, &pinned) &&
+        (!best || (own && cx_text_number(best->version) != own)))
+        note(found, target->name,
+             cx_format("setup downloads gcc %s", pinned.version ? pinned.version : "as pinned"),
+             NULL);
+    else if (best)
+        note(found, target->name, cx_format("%s suits it", best->label), NULL);
+    else
+        note(found, target->name,
+             cx_format("no %s%s for %s is installed",
+                       target->android ? "NDK" : "C++ cross compiler",
+                       compilers->len ? cx_format(" that nvcc %s takes", cuda) : "", target->name),
+             cx_compiler_advice(target, limits));
+}
+
 void cx_doctor_target(GArray *found, const CxTarget *target)
 {
     const char *cuda = NULL;
     note_source(found, target, &cuda);
-    g_autoptr(GArray) compilers = cx_compiler_candidates(target, NULL, NULL);
-    g_autoptr(GError) lack = NULL;
-    CxLimits limits = cx_limits_of_release(cuda);
-    const CxCompiler *compiler = cx_compiler_choose(compilers, target, limits, NULL, &lack);
-    CxArtifact pinned;
-    if (!target->android && cx_compiler_pinned(target, limits, &pinned) &&
-        !cx_compiler_suits_board(compiler, target))
-        note(found, target->name,
-             cx_format("setup downloads gcc %s", pinned.version ? pinned.version : "as pinned"),
-             NULL);
-    else if (compiler)
-        note(found, target->name, cx_format("%s suits it", compiler->label), NULL);
-    else
-        note(found, target->name, cx_text_capture(lack->message, "\\A(.*?); "),
-             cx_text_capture(lack->message, "\\A.*?; (.*)"));
+    note_compiler(found, target, cuda);
+
     if (cx_target_get(target, "qemu") && !cx_target_is_native(target) && !cx_emulator_find(target))
         note(found, target->name, "without qemu, its tests cannot run here",
-             "apt install qemu-user");
+             cx_format("cudaxc add %s --with qemu, or %s", target->name,
+                       cx_advice_install("qemu-user")));
 }
 
 void cx_doctor_kit(GArray *found, const char *dir)
 {
     g_autoptr(GError) problem = NULL;
     g_autoptr(CxKit) kit = cx_kit_read(dir, &problem);
-    g_autofree char *quoted = g_shell_quote(dir);
-    const char *remedy = cx_format("cudaxc setup %s -o %s", kit ? kit->target : "TARGET", quoted);
+    const char *remedy =
+        kit ? cx_kit_remedy(kit) : cx_format("cudaxc setup TARGET -o %s", cx_path_typed(dir));
     if (!kit) {
         note(found, "kit", problem->message, remedy);
         return;
@@ -173,8 +189,13 @@ void cx_doctor_kit(GArray *found, const char *dir)
     if (!files)
         note(found, "kit", cx_format("%s is damaged: %s", dir, problem->message),
              cx_format("cudaxc cache verify; %s", remedy));
-    if (kit->dir != kit->location)
-        note(found, "kit", cx_format("%s was moved from %s", dir, kit->location),
+    if (cx_kit_changed_lock(kit))
+        note(found, "kit", cx_format("%s is stale: its lock has changed since it was made", dir),
+             remedy);
+    if (!g_str_equal(kit->dir, kit->location))
+        note(found, "kit",
+             cx_format("%s was %s from %s", dir, cx_fs_exists(kit->location) ? "copied" : "moved",
+                       kit->location),
              cx_format("%s --offline", remedy));
     if (*kit->compiler_program == '/' &&
         g_strcmp0(cx_fs_stamp(kit->compiler_program), kit->compiler_stamp) != 0)

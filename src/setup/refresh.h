@@ -1,24 +1,19 @@
-/* Makes a kit from artifacts, or finds that it is up to date. */
+/* Brings a kit in line with its plan, or finds that it is. */
 #pragma once
 
-#include "model/kit.h"
-#include "model/lock.h"
-#include "source/contents.h"
-#include "toolchain/compiler.h"
-
-typedef struct {
-    CxContents *contents;
-    const CxPlan *plan;
-    const CxArtifacts *artifacts; /* Those that this machine uses. */
-    const GArray *compilers;      /* CxCompiler: the installed candidates */
-    const char *place;
-    bool self_test;
-} CxKitOrder;
+#include "assemble/assembly.h"
 
 typedef enum { CX_KIT_UNCHANGED, CX_KIT_CREATED, CX_KIT_UPDATED } CxKitChange;
 
-/* Fails if the build systems cannot take the path, or if something else lies there. */
-CX_CHECKED bool cx_kit_check_place(const char *place, GError **error);
+typedef struct {
+    CxKit *kit;
+    CxKitChange change;
+    CxStage *stage; /* NULL if there is nothing to publish. */
+} CxRefresh;
 
-/* On failure an earlier kit stays as it was. */
-CX_CHECKED CxKit *cx_kit_refresh(const CxKitOrder *order, CxKitChange *change, GError **error);
+/* Makes and proves the kit beside its place. An earlier kit stays as it is. */
+CX_CHECKED bool cx_refresh_prepare(CxRefresh *refresh, const CxKitOrder *order, bool self_test,
+                                   GError **error);
+CX_CHECKED bool cx_refresh_publish(CxRefresh *refresh, GError **error);
+void cx_refresh_clear(CxRefresh *refresh);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CxRefresh, cx_refresh_clear)

@@ -36,18 +36,24 @@ static bool build(const CxKit *kit, const char *dir, GError **error)
                run(dir, cx_kit_path(kit, cx_format("bin/%s-gcc", kit->triple)),
                    "host.c -o program -lcudart -lcuda", libraries, error);
     }
+    const char *no_devrt = cx_kit_has(kit, "cudadevrt") ? NULL : "--cudadevrt=none";
     return write_source(dir, "kernel.cu", error) &&
            run(dir, nvcc, "-dc kernel.cu -o kernel.o", NULL, error) &&
-           run(dir, nvcc, "-dlink kernel.o -o device.o",
-               json_object_get(kit->libraries, "cudadevrt") ? NULL : "--cudadevrt=none", error) &&
+           run(dir, nvcc, "-dlink kernel.o -o device.o", no_devrt, error) &&
            run(dir, cx_kit_path(kit, cx_format("bin/%s-g++", kit->triple)),
-               "kernel.o device.o -o program -lcudart -lcuda", libraries, error);
+               "kernel.o device.o -o program -lcudart -lcuda", libraries, error) &&
+           /* Left to itself, nvcc links the static runtime, which has needs of its own. */
+           (!cx_kit_has(kit, "cudart_static") ||
+            run(dir, nvcc, "--no-device-link kernel.o device.o -o static-program -lcuda", no_devrt,
+                error));
 }
 
 static bool judge(const CxKit *kit, const char *dir, GError **error)
 {
     g_autoptr(CxList) program = cx_list_new();
     cx_list_addf(program, "%s/program", dir);
+    if (cx_fs_exists(cx_format("%s/static-program", dir)))
+        cx_list_addf(program, "%s/static-program", dir);
     g_autoptr(CxReport) report = cx_audit(kit, program);
     if (report->unreadable->len)
         return cx_fail(error, "%s", cx_list_last(report->unreadable));

@@ -107,11 +107,10 @@ static const char *find_libstdcxx(CxSolver *solver, const CxTarget *target, GErr
 }
 
 static bool load_sysroot_repositories(CxCache *cache, CxSolver *solver, const CxTarget *target,
-                                      const json_t *request, bool with_nvidia, GError **error)
+                                      const CxRequest *request, bool with_nvidia, GError **error)
 {
     const char *architecture = cx_target_get(target, "deb-arch");
-    g_autoptr(CxList) given = cx_json_list(request, "apt");
-    g_autoptr(CxList) keyrings = cx_json_list(request, "keyring");
+    const CxList *given = request->apt, *keyrings = request->keyring;
     const char *repositories = given->len ? cx_list_join(given, ",") : cx_target_get(target, "apt");
     if (!(keyrings->len ? cx_repository_load(cache, solver, repositories, architecture,
                                              (CxTrust){keyrings, NULL}, error)
@@ -125,13 +124,18 @@ static bool load_sysroot_repositories(CxCache *cache, CxSolver *solver, const Cx
                                   architecture, error));
 }
 
-bool cx_apt_resolve_sysroot(CxCache *cache, const CxTarget *target, const json_t *request,
-                            CxArtifacts *artifacts, GError **error)
+bool cx_apt_has_repositories(const CxTarget *target, const CxRequest *request)
 {
-    g_autoptr(CxList) names = cx_json_list(request, "packages");
-    bool has_repositories = (json_object_get(request, "apt") || cx_target_get(target, "apt")) &&
-                            cx_target_get(target, "deb-arch");
-    if (!names->len && (json_object_get(request, "sysroot") || !has_repositories))
+    return (request->apt->len || cx_target_get(target, "apt")) && cx_target_get(target, "deb-arch");
+}
+
+bool cx_apt_resolve_sysroot(CxCache *cache, const CxTarget *target, const CxRequest *request,
+                            int gcc, CxArtifacts *artifacts, GError **error)
+{
+    g_autoptr(CxList) names = cx_list_new();
+    cx_list_extend(names, request->packages);
+    bool has_repositories = cx_apt_has_repositories(target, request);
+    if (!names->len && (request->sysroot || !has_repositories))
         return true;
     if (!has_repositories)
         return cx_fail_usage(error,
@@ -143,7 +147,8 @@ bool cx_apt_resolve_sysroot(CxCache *cache, const CxTarget *target, const json_t
     g_autoptr(CxSolver) solver = cx_solver_new(cx_target_get(target, "deb-arch"));
     if (!load_sysroot_repositories(cache, solver, target, request, names->len, error))
         return false;
-    const char *libstdcxx = find_libstdcxx(solver, target, error);
+    const char *libstdcxx =
+        gcc ? cx_format("libstdc++-%d-dev", gcc) : find_libstdcxx(solver, target, error);
     if (!libstdcxx)
         return false;
 

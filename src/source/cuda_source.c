@@ -3,7 +3,6 @@
 #include "base/fs.h"
 #include "model/location.h"
 #include "model/release.h"
-#include "model/request.h"
 #include "source/apt.h"
 #include "source/layout.h"
 #include "source/redist.h"
@@ -21,11 +20,6 @@ typedef struct {
     const char *asked; /* The release that the request or the board fixes, or NULL. */
     CxTree *cuda;      /* What local sources give. */
 } Planner;
-
-static bool same_release(const char *a, const char *b)
-{
-    return cx_version_fields(a, 2) == cx_version_fields(b, 2);
-}
 
 static bool has_nvcc(const CxTree *cuda)
 {
@@ -59,7 +53,7 @@ static bool serves(Planner *planner, const CxArtifact *toolkit)
     g_autoptr(CxTree) cuda = cx_tree_new();
     cx_layout_add(cuda, tree, toolkit, planner->target);
     CX_EACH (const CxLibrary *, library, selection->required)
-        if (!cx_layout_has(cuda, library))
+        if (!cx_layout_has(cuda, library) && !cx_layout_has(planner->cuda, library))
             return false;
     return has_nvcc(cuda);
 }
@@ -71,7 +65,7 @@ static bool find_installed(Planner *planner)
     CX_EACH (const char *, dir, dirs) {
         CxToolkit toolkit;
         if (!cx_toolkit_inspect(&toolkit, dir, planner->target, NULL) ||
-            (planner->asked && !same_release(planner->asked, toolkit.version)))
+            (planner->asked && !cx_version_agrees(planner->asked, toolkit.version, 2)))
             continue;
         const CxArtifact artifact = {.name = "toolkit",
                                      .version = toolkit.version,
@@ -93,7 +87,7 @@ static bool find_installed_nvcc(Planner *planner)
         CxToolkit toolkit;
         cx_ignore(cx_toolkit_inspect(&toolkit, dir, planner->target, NULL));
         const char *version = toolkit.nvcc ? cx_toolkit_nvcc_version(toolkit.nvcc, NULL) : NULL;
-        if (version && same_release(version, planner->plan->cuda)) {
+        if (version && cx_version_agrees(version, planner->plan->cuda, 2)) {
             cx_artifacts_add(
                 planner->plan->artifacts,
                 &(CxArtifact){.name = "nvcc", .location = toolkit.home, .role = CX_ROLE_NVCC});
@@ -107,7 +101,7 @@ static bool is_locked_from_server(const Planner *planner)
 {
     const CxPlan *locked = planner->locked;
     if (locked && locked->cuda &&
-        cx_request_agrees(locked->request, planner->plan->request, "cuda, from"))
+        cx_request_agrees(locked->request, planner->plan->request, CX_OPTION_CUDA | CX_OPTION_FROM))
         CX_EACH (const CxArtifact *, artifact, locked->artifacts)
             if (artifact->role == CX_ROLE_TARGET)
                 return true;
@@ -131,16 +125,18 @@ static bool uses_apt(const Planner *planner)
     const char *own = cx_target_get(planner->target, "cuda");
     return !planner->local->redists->len &&
            g_str_equal(cx_target_get(planner->target, "source"), "apt") &&
-           (!own || same_release(planner->plan->cuda, own));
+           (!own || cx_version_agrees(planner->plan->cuda, own, 2));
 }
 
 static bool choose_release(Planner *planner, GError **error)
 {
     CxPlan *plan = planner->plan;
     const char *found = plan->cuda;
-    const char *wanted =
-        planner->asked && (!found || same_release(found, planner->asked)) ? planner->asked : found;
-    if (is_locked_from_server(planner) && (!found || same_release(found, planner->locked->cuda)))
+    const char *wanted = planner->asked && (!found || cx_version_agrees(found, planner->asked, 2))
+                             ? planner->asked
+                             : found;
+    if (is_locked_from_server(planner) &&
+        (!found || cx_version_agrees(found, planner->locked->cuda, 2)))
         wanted = planner->locked->cuda;
     /* A folder of manifests offers its own releases. */
     const char *newest = NULL;
@@ -148,7 +144,7 @@ static bool choose_release(Planner *planner, GError **error)
         g_autoptr(CxList) labels = cx_redist_labels(planner->local->redists->pdata[0]);
         CX_EACH (const char *, label, labels)
             if (!wanted || g_str_equal(label, wanted) ||
-                cx_version_fields(label, 2) == cx_intern(wanted))
+                g_str_equal(cx_version_fields(label, 2), wanted))
                 newest = cx_intern(label);
     }
     plan->cuda = newest ? newest : wanted ? wanted : cx_target_get(planner->target, "default-cuda");
@@ -179,7 +175,7 @@ static bool is_lacking(const Planner *planner, const CxSelection *selection,
 
 static const char *product_label(const Planner *planner, const char *product)
 {
-    const char *given = cx_json_text(planner->plan->request, product);
+    const char *given = g_str_equal(product, "cudnn") ? planner->plan->request->cudnn : NULL;
     if (given || cx_target_get(planner->target, "cuda-apt"))
         return given ? given : cx_target_get(planner->target, product);
     return cx_release_get(planner->plan->cuda, product);
@@ -208,9 +204,9 @@ static bool resolve_from_server(Planner *planner, GError **error)
     if (g_str_equal(cx_target_get(planner->target, "source"), "none"))
         return cx_fail(
             error,
-            "NVIDIA offers no public download of CUDA for %s. Its targets/%s tree comes "
+            "NVIDIA offers no public download of CUDA for %s. Its targets/%s folder comes "
             "with CodeWorks for Android (NVPACK), JetPack for Android or a partner's SDK; "
-            "give that toolkit, tree or archive with --from",
+            "give that toolkit, folder or archive with --from",
             planner->target->name, planner->target->cuda_folder);
     if (!choose_release(planner, error))
         return false;
@@ -255,43 +251,36 @@ static bool fail_no_runtime(const Planner *planner, GError **error)
                    planner->target->cpu);
 }
 
-/* Packages that hold one of the libraries asked for, and no more, add to the default source. */
-static bool only_adds_libraries(const Planner *planner)
+/* Packages that hold libraries, and neither nvcc nor the runtime, add to the default source. Where
+ * --with names none of their libraries, all that they hold are meant. */
+static bool only_adds_libraries(Planner *planner)
 {
     if (has_nvcc(planner->cuda) || cx_layout_version(planner->cuda))
         return false;
-    CX_EACH (const char *, name, planner->with)
-        if (cx_catalogue_find(name) && cx_layout_has(planner->cuda, cx_catalogue_find(name)))
+    g_autoptr(CxList) held = cx_list_new();
+    CX_EACH (const CxLibrary *, library, cx_catalogue()) {
+        if (!cx_layout_has(planner->cuda, library))
+            continue;
+        if (cx_list_has(planner->with, library->name))
             return true;
-    return false;
+        if (library->kind == CX_LIBRARY_SHARED && !cx_ini_get(library->component, "always"))
+            cx_list_add(held, library->name);
+    }
+    cx_list_extend(planner->plan->brought, held);
+    cx_list_extend(planner->with, held);
+    return held->len;
 }
 
-/* A dry run unpacks nothing, so the release is told by the names of the packages. */
-static void trust_packages(Planner *planner)
-{
-    planner->plan->cuda = planner->asked;
-    CX_EACH (const CxArtifact *, artifact, planner->local->artifacts)
-        if (artifact->version && cx_text_capture(artifact->name, "(cudart|cuda.runtime|toolkit)"))
-            planner->plan->cuda = cx_version_fields(artifact->version, 2);
-}
-
-static bool resolve_cuda(Planner *planner, bool peek, GError **error)
+static bool resolve_cuda(Planner *planner, GError **error)
 {
     CxPlan *plan = planner->plan;
-    bool is_given = json_object_get(plan->request, "from");
-    bool has_archives = false;
-    CX_EACH (const CxArtifact *, artifact, plan->artifacts)
-        has_archives = has_archives || artifact->sha256;
-    if (peek || !has_archives) {
-        if (!read_local(planner, error))
-            return false;
-    } else if (is_given && !planner->local->redists->len) {
-        trust_packages(planner);
-        return true;
-    }
-    const char *fixed = cx_json_text(plan->request, "cuda");
+    bool is_given = plan->request->from->len;
+    if (!read_local(planner, error))
+        return false;
+
+    const char *fixed = plan->request->cuda;
     const char *found = cx_layout_version(planner->cuda);
-    if (found && fixed && !same_release(found, fixed)) {
+    if (found && fixed && !cx_version_agrees(found, fixed, 2)) {
         if (is_given)
             return cx_fail(error,
                            "--cuda asks for %s, but the given files are of CUDA %s; leave out "
@@ -301,15 +290,16 @@ static bool resolve_cuda(Planner *planner, bool peek, GError **error)
         cx_tree_free(planner->cuda);
         planner->cuda = cx_tree_new();
     }
-    if (!is_given && !has_runtime(planner->cuda) && !is_locked_from_server(planner) &&
+    bool has_server = planner->local->redists->len;
+    bool adds_only = is_given && only_adds_libraries(planner);
+    bool takes_default = !is_given || (adds_only && !has_server);
+    if (takes_default && !has_runtime(planner->cuda) && !is_locked_from_server(planner) &&
         find_installed(planner) && !read_local(planner, error))
         return false;
     if (has_runtime(planner->cuda))
         plan->cuda = cx_layout_version(planner->cuda);
-    if (planner->local->redists->len || !is_given || only_adds_libraries(planner)) {
-        bool is_complete = has_nvcc(planner->cuda) && !planner->local->redists->len;
-        return is_complete || resolve_from_server(planner, error);
-    }
+    if (has_server || takes_default)
+        return (has_nvcc(planner->cuda) && !has_server) || resolve_from_server(planner, error);
     if (!plan->cuda)
         return fail_no_runtime(planner, error);
     return has_nvcc(planner->cuda) || find_installed_nvcc(planner) ||
@@ -321,10 +311,10 @@ static bool resolve_cuda(Planner *planner, bool peek, GError **error)
 }
 
 bool cx_cuda_source_choose(CxContents *contents, const CxLocal *local, const CxPlan *locked,
-                           bool peek, CxPlan *plan, GError **error)
+                           CxPlan *plan, GError **error)
 {
-    g_autoptr(CxList) with = cx_json_list(plan->request, "with");
-    const char *asked = cx_json_text(plan->request, "cuda");
+    g_autoptr(CxList) with = cx_plan_libraries(plan);
+    const char *asked = plan->request->cuda;
     Planner planner = {contents,
                        contents->target,
                        locked,
@@ -336,7 +326,7 @@ bool cx_cuda_source_choose(CxContents *contents, const CxLocal *local, const CxP
     CX_EACH (const CxArtifact *, artifact, local->artifacts)
         cx_artifacts_add(plan->artifacts, artifact);
     plan->flavour = "unknown";
-    bool resolved = resolve_cuda(&planner, peek, error);
+    bool resolved = resolve_cuda(&planner, error);
     cx_tree_free(planner.cuda);
     return resolved;
 }

@@ -6,7 +6,6 @@
 #include "source/local.h"
 
 /* Adds CUDA's artifacts to the plan, and sets its release and flavour. The locked plan, which may
- * be NULL, keeps its release. For `peek`, see cx_plan_resolve. */
+ * be NULL, keeps its release. */
 CX_CHECKED bool cx_cuda_source_choose(CxContents *contents, const CxLocal *local,
-                                      const CxPlan *locked, bool peek, CxPlan *plan,
-                                      GError **error);
+                                      const CxPlan *locked, CxPlan *plan, GError **error);

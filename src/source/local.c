@@ -112,16 +112,15 @@ static bool add_source(CxLocal *local, const CxCache *cache, const CxTarget *tar
     return add_package(local, cache, target, location, error);
 }
 
-CxLocal *cx_local_list(CxCache *cache, const CxTarget *target, const json_t *request,
+CxLocal *cx_local_list(CxCache *cache, const CxTarget *target, const CxRequest *request,
                        GError **error)
 {
     g_autoptr(CxLocal) local = g_new(CxLocal, 1);
     *local = (CxLocal){cx_artifacts_new(), cx_list_new(), cx_list_new()};
-    g_autoptr(CxList) sources = cx_json_list(request, "from");
-    CX_EACH (const char *, location, sources)
+    CX_EACH (const char *, location, request->from)
         if (!add_source(local, cache, target, location, error))
             return NULL;
-    CxArtifact root = {.location = cx_json_text(request, "sysroot"), .role = CX_ROLE_ROOT};
+    CxArtifact root = {.location = request->sysroot, .role = CX_ROLE_ROOT};
     if (root.location) {
         if (!cx_fs_is_dir(root.location) && !describe_file(cache, &root, error)) {
             g_prefix_error(error, "--sysroot: ");

@@ -12,7 +12,7 @@ typedef struct {
 } CxLocal;
 
 /* Reads no archive, except to hash it. A missing path is CX_ERROR_MISSING. */
-CX_CHECKED CxLocal *cx_local_list(CxCache *cache, const CxTarget *target, const json_t *request,
+CX_CHECKED CxLocal *cx_local_list(CxCache *cache, const CxTarget *target, const CxRequest *request,
                                   GError **error);
 void cx_local_free(CxLocal *local);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CxLocal, cx_local_free)

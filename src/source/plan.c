@@ -1,19 +1,21 @@
 #include "source/plan.h"
 
 #include "base/fs.h"
-#include "model/request.h"
 #include "source/apt.h"
 #include "source/cuda_source.h"
 #include "source/toolkit.h"
 
-#define CUDA_OPTIONS "cuda, cudnn, with, from, sysroot"
-#define SYSROOT_OPTIONS "sysroot, apt, keyring, packages"
+static const CxOptions cuda_options =
+    CX_OPTION_CUDA | CX_OPTION_CUDNN | CX_OPTION_WITH | CX_OPTION_FROM | CX_OPTION_SYSROOT;
+static const CxOptions sysroot_options = CX_OPTION_SYSROOT | CX_OPTION_APT | CX_OPTION_KEYRING |
+                                         CX_OPTION_PACKAGES | CX_OPTION_ADDED_APT | CX_OPTION_KEYS;
 
 static bool is_in(const CxArtifacts *artifacts, const CxArtifact *wanted)
 {
     CX_EACH (const CxArtifact *, artifact, artifacts)
-        if (artifact->location == wanted->location && artifact->sha256 == wanted->sha256 &&
-            artifact->version == wanted->version)
+        if (cx_text_equal(artifact->location, wanted->location) &&
+            cx_text_equal(artifact->sha256, wanted->sha256) &&
+            cx_text_equal(artifact->version, wanted->version))
             return true;
     return false;
 }
@@ -24,73 +26,72 @@ static bool local_is_unchanged(const CxLocal *local, const CxPlan *locked, const
     CX_EACH (const CxArtifact *, artifact, local->artifacts)
         if (!is_in(locked->artifacts, artifact))
             return false;
-    g_autoptr(CxList) sources = cx_json_list(locked->request, "from");
     CX_EACH (const CxArtifact *, artifact, locked->artifacts) {
         CxToolkit toolkit;
         if (!artifact->sha256 && artifact->role == CX_ROLE_TOOLKIT &&
             cx_toolkit_inspect(&toolkit, artifact->location, target, NULL) &&
-            toolkit.version != artifact->version)
+            !cx_text_equal(toolkit.version, artifact->version))
             return false;
-        if (cx_list_has(sources, cx_path_parent(artifact->location)) && !local->redists->len &&
-            !is_in(local->artifacts, artifact))
+        if (cx_list_has(locked->request->from, cx_path_parent(artifact->location)) &&
+            !local->redists->len && !is_in(local->artifacts, artifact))
             return false;
     }
     return true;
 }
 
-static void keep_locked(CxPlan *plan, const CxPlan *locked, bool (*is_kept)(CxRole))
-{
-    CX_EACH (const CxArtifact *, artifact, locked->artifacts)
-        if (is_kept(artifact->role))
-            cx_artifacts_add(plan->artifacts, artifact);
-}
-
-static bool is_cuda_or_root(CxRole role)
-{
-    return cx_role_is_cuda(role) || role == CX_ROLE_ROOT;
-}
-
-static bool is_sysroot(CxRole role)
-{
-    return role == CX_ROLE_SYSROOT;
-}
-
-static bool is_compiler(CxRole role)
-{
-    return role == CX_ROLE_COMPILER;
-}
-
-CxPlan *cx_plan_resolve(CxContents *contents, json_t *request, const CxPlan *locked, bool peek,
-                        GError **error)
+bool cx_plan_cuda(CxContents *contents, const CxPlan *locked, CxPlan *plan, GError **error)
 {
     const CxTarget *target = contents->target;
     g_autoptr(GError) lack = NULL;
-    g_autoptr(CxLocal) local = cx_local_list(contents->cache, target, request, &lack);
+    g_autoptr(CxLocal) local = cx_local_list(contents->cache, target, plan->request, &lack);
     /* Locked packages that are gone from their folder may still be in the cache or in the kit. */
-    bool keeps_cuda =
-        locked && cx_request_agrees(locked->request, request, CUDA_OPTIONS) &&
-        (local ? local_is_unchanged(local, locked, target) : lack->code == CX_ERROR_MISSING);
-    if (!local && !keeps_cuda) {
-        g_propagate_error(error, g_steal_pointer(&lack));
-        return NULL;
-    }
-    g_autoptr(CxPlan) plan = cx_plan_new(request);
-    plan->jetpack = target->jetpack;
-    plan->definition = target->definition;
-    if (keeps_cuda) {
-        keep_locked(plan, locked, is_cuda_or_root);
+    if (locked && cx_request_agrees(locked->request, plan->request, cuda_options) &&
+        (local ? local_is_unchanged(local, locked, target)
+               : g_error_matches(lack, CX_ERROR, CX_ERROR_MISSING))) {
+        CX_EACH (const CxArtifact *, artifact, locked->artifacts)
+            if (cx_role_is_cuda(artifact->role) || artifact->role == CX_ROLE_ROOT)
+                cx_artifacts_add(plan->artifacts, artifact);
+        cx_list_extend(plan->brought, locked->brought);
         plan->cuda = locked->cuda;
         plan->flavour = locked->flavour;
-    } else if (!cx_cuda_source_choose(contents, local, locked, peek, plan, error)) {
-        return NULL;
+        return true;
     }
-    if (locked && cx_request_agrees(locked->request, request, SYSROOT_OPTIONS))
-        keep_locked(plan, locked, is_sysroot);
-    else if (!cx_apt_resolve_sysroot(contents->cache, target, request, plan->artifacts, error))
-        return NULL;
-    if (locked && cx_request_agrees(locked->request, request, "cuda, from, cc, ndk")) {
-        keep_locked(plan, locked, is_compiler);
-        plan->compiler = locked->compiler;
+    if (!local) {
+        g_propagate_error(error, g_steal_pointer(&lack));
+        return false;
     }
-    return g_steal_pointer(&plan);
+    return cx_cuda_source_choose(contents, local, locked, plan, error);
+}
+
+/* Whether the package files that --packages names are still those of the lock. */
+static bool files_are_unchanged(const CxCache *cache, const CxPlan *locked)
+{
+    CX_EACH (const CxArtifact *, artifact, locked->artifacts)
+        if (cx_list_has(locked->request->packages, artifact->location) &&
+            cx_fs_exists(artifact->location) &&
+            !cx_text_equal(cx_cache_digest(cache, artifact->location, NULL), artifact->sha256))
+            return false;
+    return true;
+}
+
+static bool has_package(const CxPlan *plan, const char *name)
+{
+    CX_EACH (const CxArtifact *, artifact, plan->artifacts)
+        if (artifact->role == CX_ROLE_SYSROOT && g_str_equal(artifact->name, name))
+            return true;
+    return false;
+}
+
+bool cx_plan_sysroot(CxContents *contents, const CxPlan *locked, int gcc, CxPlan *plan,
+                     GError **error)
+{
+    if (plan->request->sysroot)
+        gcc = 0; /* The root has its own C++ library. */
+    if (!locked || !cx_request_agrees(locked->request, plan->request, sysroot_options) ||
+        !files_are_unchanged(contents->cache, locked) ||
+        (gcc && !has_package(locked, cx_format("libstdc++-%d-dev", gcc))))
+        return cx_apt_resolve_sysroot(contents->cache, contents->target, plan->request, gcc,
+                                      plan->artifacts, error);
+    cx_artifacts_add_role(plan->artifacts, locked->artifacts, CX_ROLE_SYSROOT);
+    return true;
 }

@@ -62,10 +62,12 @@ static bool unpack_staged(Reader *reader, const CxArtifact *artifact, const char
                                    MAX_UNPACKED_SIZE};
     g_autoptr(GError) failure = NULL;
     g_async_queue_pop(reader->batch->cores);
-    g_autoptr(CxTree) tree = cx_unpack(&feed, cx_format("%s/files", staging), limits, &failure);
+    g_autoptr(CxTree) tree = (artifact->role == CX_ROLE_ROOT ? cx_unpack_root : cx_unpack)(
+        &feed, cx_format("%s/files", staging), limits, &failure);
     g_async_queue_push(reader->batch->cores, reader->batch);
     /* For bytes that do not decode, the transfer knows the better cause. */
-    bool is_refused = failure && (failure->code != CX_ERROR_DAMAGED || has_failed(reader->batch));
+    bool is_refused = failure && (!g_error_matches(failure, CX_ERROR, CX_ERROR_DAMAGED) ||
+                                  has_failed(reader->batch));
     if (!is_refused && !cx_transfer_finish(reader->transfer, error))
         return false;
     if (failure) {
@@ -106,7 +108,7 @@ static bool with_transfer(Batch *batch, const CxArtifact *artifact,
         g_autoptr(GError) failure = NULL;
         if (!transfer || use(batch, artifact, transfer, &failure))
             return transfer;
-        if (tries == 2 || failure->code != CX_ERROR_DAMAGED ||
+        if (tries == 2 || !g_error_matches(failure, CX_ERROR, CX_ERROR_DAMAGED) ||
             !cx_transfer_used_old_bytes(transfer)) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;

@@ -1,26 +1,10 @@
 #include "toolchain/compiler.h"
 
-#include "base/data.h"
 #include "base/fs.h"
 #include "base/process.h"
-#include "model/location.h"
-#include "model/release.h"
 #include "toolchain/ndk.h"
 
 #include <string.h>
-
-CxLimits cx_limits_of_release(const char *cuda)
-{
-    return (CxLimits){cuda, cx_text_number(cx_release_get(cuda, "gcc")),
-                      cx_text_number(cx_release_get(cuda, "clang"))};
-}
-
-CxLimits cx_limits_of_header(const char *cuda, const char *header)
-{
-    int too_new = cx_text_number(cx_text_capture(header, "^#if.*__clang_major__ >= *(\\d+)"));
-    return (CxLimits){cuda, cx_text_number(cx_text_capture(header, "^#if.*__GNUC__ > *(\\d+)")),
-                      MAX(too_new - 1, 0)};
-}
 
 /* The program with its last `gcc`, `g++`, `clang` or the like replaced; NULL if there is none. */
 static const char *sibling(const char *program, const char *gcc_name, const char *clang_name)
@@ -40,14 +24,17 @@ static const char *sibling(const char *program, const char *gcc_name, const char
 static bool builds_for(const char *machine, const CxTarget *target)
 {
     const char *cpu = cx_format("%.*s", (int)strcspn(machine, "-") + 1, machine);
-    return (g_str_has_prefix(target->triple, cpu) || cpu == cx_format("%s-", target->cpu)) &&
+    return (g_str_has_prefix(target->triple, cpu) ||
+            g_str_equal(cpu, cx_format("%s-", target->cpu))) &&
            strstr(machine, "linux") && !strstr(machine, "musl") && !strstr(machine, "android");
 }
 
 bool cx_compiler_identify(CxCompiler *compiler, const char *program, const CxTarget *target,
                           GError **error)
 {
-    g_autoptr(CxList) command = cx_process_command(program, "-v", NULL);
+    /* Buildroot's wrappers add options for the linker, so that a bare -v would try to link. */
+    g_autoptr(CxList) command =
+        cx_process_command(program, "-v", "-###", "-E", "-xc++", "/dev/null", NULL);
     g_autofree char *output = cx_process_run(NULL, command, error);
     if (!output)
         return false;
@@ -61,9 +48,12 @@ bool cx_compiler_identify(CxCompiler *compiler, const char *program, const CxTar
             error,
             "%s builds for %s, not for %s; name a cross compiler such as %s-g++, or leave out --cc",
             program, machine, target->name, target->triple);
-    *compiler =
-        (CxCompiler){sibling(program, "gcc", "clang"), sibling(program, "g++", "clang++"), version,
-                     cx_format("%s %s", is_clang ? "clang" : "gcc", version), is_clang};
+    *compiler = (CxCompiler){sibling(program, "gcc", "clang"),
+                             sibling(program, "g++", "clang++"),
+                             version,
+                             cx_format("%s %s", is_clang ? "clang" : "gcc", version),
+                             cx_text_capture(output, "^ \"?(/[^\"\n]*/cc1plus)\"? "),
+                             is_clang};
     return (compiler->cc && compiler->cxx) ||
            cx_fail(error,
                    "%s has no %s compiler of the same name beside it, and nvcc needs both; install "
@@ -96,11 +86,11 @@ static CxList *find_installed(const CxTarget *target)
     return programs;
 }
 
-GArray *cx_compiler_candidates(const CxTarget *target, const json_t *request, GError **error)
+GArray *cx_compiler_candidates(const CxTarget *target, const CxRequest *request, GError **error)
 {
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(CxCompiler));
     const char *option = target->android ? "ndk" : "cc";
-    const char *given = cx_json_text(request, option);
+    const char *given = !request ? NULL : target->android ? request->ndk : request->cc;
     CxCompiler compiler;
     if (given) {
         const char *program = target->android ? cx_ndk_compiler(given, error)
@@ -121,86 +111,6 @@ GArray *cx_compiler_candidates(const CxTarget *target, const json_t *request, GE
         if (cx_compiler_identify(&compiler, program, target, NULL))
             g_array_append_val(candidates, compiler);
     return g_steal_pointer(&candidates);
-}
-
-static const char *advice(const CxTarget *target, CxLimits limits)
-{
-    if (target->android)
-        return "name a fitting NDK with --ndk, or read Google's terms at "
-               "https://developer.android.com/studio/terms and pass --accept-ndk-license to "
-               "download one";
-    const char *package =
-        cx_target_is_native(target) ? "g++" : cx_target_get(target, "compiler-package");
-    if (!package)
-        return "name one with --cc";
-    /* Debian 12 and Ubuntu 22.04 have gcc 12 and 11, which older releases of nvcc refuse. */
-    if (limits.gcc && limits.gcc < 13)
-        package = cx_format("g++-%d%s", limits.gcc, package + strlen("g++"));
-    return cx_format("install one (on Debian or Ubuntu: apt install %s), or name one with --cc",
-                     package);
-}
-
-static int rank(const CxCompiler *compiler, const CxTarget *target, const char *preferred)
-{
-    if (g_strcmp0(compiler->label, preferred) == 0)
-        return 2;
-    return cx_text_number(compiler->version) == cx_text_number(cx_target_get(target, "gcc"));
-}
-
-const CxCompiler *cx_compiler_choose(const GArray *candidates, const CxTarget *target,
-                                     CxLimits limits, const char *preferred, GError **error)
-{
-    const CxCompiler *best = NULL, *refused = NULL;
-    for (guint i = 0; i < candidates->len; i++) {
-        const CxCompiler *compiler = &g_array_index(candidates, CxCompiler, i);
-        int limit = compiler->is_clang ? limits.clang : limits.gcc;
-        int lead = best ? rank(compiler, target, preferred) - rank(best, target, preferred) : 1;
-        if (limit && cx_text_number(compiler->version) > limit)
-            refused = compiler;
-        /* NDKs come in the order in which they are preferred. */
-        else if (lead > 0 || (lead == 0 && !target->android &&
-                              cx_version_compare(compiler->version, best->version) > 0))
-            best = compiler;
-    }
-    if (best)
-        return best;
-    if (refused)
-        return cx_fail_null(error, "%s (%s) is too new for nvcc %s, which takes %s %d at most; %s",
-                            refused->label, refused->cxx, cx_version_fields(limits.cuda, 2),
-                            refused->is_clang ? "clang" : "gcc",
-                            refused->is_clang ? limits.clang : limits.gcc, advice(target, limits));
-    return cx_fail_null(error, "no %s for %s is installed; %s",
-                        target->android ? "NDK" : "C++ cross compiler", target->name,
-                        advice(target, limits));
-}
-
-bool cx_compiler_suits_board(const CxCompiler *compiler, const CxTarget *target)
-{
-    return compiler &&
-           cx_text_number(compiler->version) >= cx_text_number(cx_target_get(target, "gcc"));
-}
-
-bool cx_compiler_pinned(const CxTarget *target, CxLimits limits, CxArtifact *artifact)
-{
-    const CxTarget *host = cx_target_host(NULL);
-    const char *url = cx_target_get(target, "compiler-url");
-    *artifact = (CxArtifact){.name = "cross-compiler",
-                             .version = cx_target_get(target, "compiler-version"),
-                             .location = url ? cx_location_parse(url, NULL) : NULL,
-                             .sha256 = cx_target_get(target, "compiler-sha256"),
-                             .host = cx_intern("x86_64"),
-                             .role = CX_ROLE_COMPILER};
-    if (target->android && !url)
-        CX_EACH (const CxIniSection *, ndk, cx_data_ini("toolchains/ndks.ini"))
-            if (!limits.clang || cx_text_number(cx_ini_get(ndk, "clang")) <= limits.clang)
-                *artifact = (CxArtifact){
-                    "android-ndk",          ndk->name,
-                    cx_ini_get(ndk, "url"), cx_ini_get(ndk, "sha256"),
-                    artifact->host,         (guint64)cx_text_number(cx_ini_get(ndk, "size")),
-                    CX_ROLE_COMPILER};
-    return artifact->location && artifact->sha256 && host &&
-           g_str_equal(host->cpu, artifact->host) &&
-           (!limits.gcc || cx_text_number(artifact->version) <= limits.gcc);
 }
 
 const char *cx_compiler_tool(const CxCompiler *compiler, const CxTarget *target, const char *name)

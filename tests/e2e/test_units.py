@@ -1,5 +1,6 @@
 """The cmocka tests under ASan and UBSan, the fuzzers, and the layering of src/."""
 
+import graphlib
 import re
 
 import pytest
@@ -11,7 +12,10 @@ UNITS = [
     for path in sorted((ROOT / "tests/unit").glob("*.c"))
     for name in re.findall(r"^TEST\((\w+)", path.read_text(), re.M)
 ]
-LAYERS = ["base", "model", "io", "store", "source", "audit", "kit", "cli"]
+LAYERS = ["base", "model", "io", "store", "source", "audit"]
+LAYERS += ["toolchain", "assemble", "emit", "deploy", "setup", "cli"]
+# Programs of their own, which kits and boards get.
+APART = ["shim", "view", "agent"]
 
 
 @pytest.mark.parametrize("program, name", UNITS)
@@ -28,26 +32,31 @@ def test_includes_only_run_down_the_layers():
         "solv/": "io/solver.c",
     }
     sources = sorted((ROOT / "src").glob("*/*.[ch]"))
-    assert {path.parent.name for path in sources} == {*LAYERS, "shim"}
+    assert {path.parent.name for path in sources} <= {*LAYERS, *APART}
     for path in sources:
         layer, text = path.parent.name, path.read_text()
-        allowed = ["shim"] if layer == "shim" else LAYERS[: LAYERS.index(layer) + 1]
+        allowed = APART if layer in APART else LAYERS[: LAYERS.index(layer) + 1]
         assert set(re.findall(r'#include "(\w*)', text)) <= set(allowed), path
         for header, home in homes.items():
             assert f"#include <{header}" not in text or path == ROOT / "src" / home
-        if layer not in ("cli", "shim"):
+        if layer not in ("cli", *APART):
             assert not re.search(r"\b(f?printf|f?puts|g_print|g_printerr|exit)\(", text), path
 
 
-def test_every_data_file_is_built_in():
-    listed = set(re.findall(r"<file>(.*/.*)</file>", (ROOT / "src/data.gresource.xml").read_text()))
-    present = {
-        str(path.relative_to(ROOT))
-        for top in ("targets", "toolchains")
-        for path in (ROOT / top).rglob("*")
-        if path.is_file()
-    }
-    assert listed == present
+def test_no_modules_include_each_other_in_a_circle():
+    graph = {}
+    for path in (ROOT / "src").glob("*/*.[ch]"):
+        module = f"{path.parent.name}/{path.stem}"
+        used = set(re.findall(r'#include "(.*)\.h"', path.read_text())) - {module}
+        graph.setdefault(module, set()).update(used)
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) >= len(graph) > 50
+
+
+def test_every_fallible_function_warns_when_its_result_is_dropped():
+    pattern = r"^(?!void|typedef|CX_CHECKED)\w[^;{}()]*\b(cx_\w+)\([^;{}]*GError \*\*\w+\);"
+    assert re.findall(pattern, "bool cx_f(int a,\n GError **error);", re.M) == ["cx_f"]
+    for path in (ROOT / "src").glob("*/*.h"):
+        assert re.findall(pattern, path.read_text(), re.M) == [], path
 
 
 @pytest.fixture(scope="session")

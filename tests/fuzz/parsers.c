@@ -24,7 +24,12 @@ TARGET(ini)
 
 TARGET(lock)
 {
-    cx_lock_free(cx_lock_parse(text, size, "/input", NULL));
+    g_autoptr(CxLock) lock = cx_lock_parse(text, size, "/input", NULL);
+    g_autoptr(CxList) targets = lock ? cx_lock_targets(lock) : cx_list_new();
+    CX_EACH (const char *, target, targets) {
+        g_autoptr(CxPlan) plan = NULL;
+        cx_ignore(cx_lock_entry(lock, target, &plan, NULL));
+    }
 }
 
 TARGET(manifest)

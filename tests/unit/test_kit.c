@@ -3,7 +3,6 @@
 #include "audit/gpu.h"
 #include "base/stage.h"
 #include "source/layout.h"
-#include "toolchain/compiler.h"
 
 #include <sys/stat.h>
 
@@ -47,27 +46,6 @@ TEST(every_packaging_gives_the_same_names)
         laid_out("x/bin/nvcc x/bin/gcc x/lib/libcudart.so x/include/crt/a.h x/include/cuda.h",
                  CX_ROLE_NVCC, &flavour),
         "spare-include/crt/a.h bin/nvcc");
-}
-
-TEST(compiler_choice)
-{
-    const CxCompiler all[] = {{.cxx = "a", .version = "9.4", .label = "gcc 9.4"},
-                              {.cxx = "b", .version = "12.2", .label = "gcc 12.2"},
-                              {.cxx = "c", .version = "11.3", .label = "gcc 11.3"}};
-    g_autoptr(GArray) installed =
-        g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(CxCompiler)), all, 3);
-    g_autoptr(CxTarget) plain = cx_target_load("aarch64-linux", NULL, NULL);
-    g_autoptr(CxTarget) board = cx_target_load("jetson-orin@5.1.2", NULL, NULL);
-    CxLimits limits =
-        cx_limits_of_header("11.8", "#if __GNUC__ > 11\n#if (__clang_major__ >= 15) || x\n");
-    assert_true(limits.gcc == 11 && limits.clang == 14);
-    assert_string_equal(cx_compiler_choose(installed, plain, limits, NULL, NULL)->version, "11.3");
-    assert_string_equal(cx_compiler_choose(installed, board, limits, NULL, NULL)->version, "9.4");
-    assert_string_equal(cx_compiler_choose(installed, board, limits, "gcc 11.3", NULL)->version,
-                        "11.3");
-    GError *error = NULL;
-    assert_null(cx_compiler_choose(installed, plain, cx_limits_of_release("10.2"), NULL, &error));
-    assert_says(&error, "gcc 8 at most");
 }
 
 static ino_t publish(const char *place, const char *changing, bool finishes)
@@ -137,7 +115,6 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_packaging_gives_the_same_names),
-        cmocka_unit_test(compiler_choice),
         cmocka_unit_test(a_stage_is_published_whole_or_not_at_all),
         cmocka_unit_test(files_of_the_user_survive_a_kill_right_after_the_exchange),
         cmocka_unit_test(gpu_compatibility),

@@ -97,7 +97,7 @@ TEST(locations)
 
 static CxPlan *random_plan(GRand *random, const char *dir)
 {
-    g_autoptr(json_t) request = json_object();
+    g_autoptr(CxRequest) request = cx_request_new();
     assert_true(
         cx_request_add(request, "gpu", cx_format("%d", g_rand_int_range(random, 50, 121)), NULL));
     assert_true(
@@ -130,22 +130,26 @@ TEST(lock_round_trip)
     for (int round = 0; round < ROUNDS; round++) {
         const char *target = cx_format("target-%d", g_rand_int_range(random, 0, 4));
         g_autoptr(CxPlan) plan = random_plan(random, dir);
-        assert_true(cx_lock_save(path, target, plan, NULL));
+        g_autoptr(json_t) entry = cx_plan_to_json(plan, dir);
+        assert_true(cx_lock_save(path, target, entry, NULL));
         g_autofree char *text = cx_fs_read(path, 1 << 20, NULL, NULL);
         g_autofree char *windows = cx_text_replace(text, "\n", "\r\n");
         g_autoptr(CxLock) lock = cx_lock_parse(windows, strlen(windows), path, NULL);
-        const CxPlan *read = g_hash_table_lookup(lock->plans, target);
-        assert_true(json_equal(read->request, plan->request));
+        g_autoptr(CxPlan) read = NULL;
+        assert_true(cx_lock_entry(lock, target, &read, NULL));
+        g_autoptr(CxList) changes = cx_request_changes(read->request, plan->request);
+        assert_int_equal(changes->len, 0);
         assert_string_equal(read->compiler, plan->compiler);
         assert_int_equal(read->artifacts->len, plan->artifacts->len);
         CX_EACH (const CxArtifact *, artifact, plan->artifacts) {
             const CxArtifact *other = read->artifacts->pdata[artifact_at];
-            assert_true(other->location == artifact->location &&
-                        other->sha256 == artifact->sha256 && other->size == artifact->size &&
-                        other->role == artifact->role &&
+            assert_true(cx_text_equal(other->location, artifact->location) &&
+                        cx_text_equal(other->sha256, artifact->sha256) &&
+                        other->size == artifact->size && other->role == artifact->role &&
                         g_strcmp0(other->host, artifact->host) == 0);
         }
-        assert_true(cx_lock_save(path, target, read, NULL));
+        g_autoptr(json_t) same = cx_plan_to_json(read, dir);
+        assert_true(cx_lock_save(path, target, same, NULL));
         g_autofree char *again = cx_fs_read(path, 1 << 20, NULL, NULL);
         assert_string_equal(again, text);
     }
@@ -153,12 +157,14 @@ TEST(lock_round_trip)
 
 TEST(requests_merge)
 {
-    g_autoptr(json_t) locked =
+    g_autoptr(json_t) stored =
         json_pack("{sss[s]ss}", "cuda", "12.6", "with", "cublas", "sysroot", "/root");
-    g_autoptr(json_t) given = json_object();
+    g_autoptr(CxRequest) locked = cx_request_restore(stored, "/", NULL);
+    g_autoptr(CxRequest) given = cx_request_new();
     assert_true(cx_request_add(given, "with", "", NULL) &&
                 cx_request_add(given, "apt", "deb  http://h/d  s  main", NULL));
-    g_autoptr(json_t) merged = cx_request_merge(locked, given);
+    g_autoptr(CxRequest) request = cx_request_merge(locked, given);
+    g_autoptr(json_t) merged = cx_request_store(request, "/");
     g_autoptr(json_t) expected = json_pack("{sss[s]}", "cuda", "12.6", "apt", "http://h/d s main");
     assert_true(json_equal(merged, expected));
 }

@@ -1,0 +1,104 @@
+#include "setup/entry.h"
+
+#include "assemble/root.h"
+#include "setup/place.h"
+#include "source/plan.h"
+#include "toolchain/decide.h"
+
+static bool check_options(const CxTarget *target, const CxRequest *request, GError **error)
+{
+    const char *foreign = cx_request_find(
+        request, target->android ? CX_OPTION_CC | CX_OPTION_SYSROOT | CX_OPTION_APT |
+                                       CX_OPTION_KEYRING | CX_OPTION_PACKAGES | CX_OPTION_ADDED_APT
+                                 : CX_OPTION_NDK | CX_OPTION_API);
+    return !foreign || cx_fail_usage(error, "--%s is %sfor Android targets; leave it out for %s",
+                                     foreign, target->android ? "not " : "", target->name);
+}
+
+static bool compare_requests(const CxSetup *setup, const CxSetupOptions *options,
+                             const CxPlan *locked, GError **error)
+{
+    if (!locked)
+        return !options->locked ||
+               cx_fail(error,
+                       "--locked: %s has no entry for %s; run setup once without --locked, and "
+                       "commit the lock",
+                       setup->lock, setup->target->name);
+    g_autoptr(CxList) changes = cx_request_changes(locked->request, setup->plan->request);
+    if (!cx_text_equal(locked->definition, setup->plan->definition))
+        cx_list_add(changes, "the target's file");
+    if (options->locked && changes->len)
+        return cx_fail(error,
+                       "--locked: this would change %s (%s); run setup without --locked "
+                       "to change it",
+                       setup->lock, cx_list_join(changes, "; "));
+    CX_EACH (const char *, change, changes)
+        g_message("Changed from the lock: %s", change);
+    return true;
+}
+
+/* A plan is of use on a machine that has no compiler yet. */
+static bool decide_compiler(CxSetup *setup, const CxToolchainQuestion *question, bool dry_run,
+                            GError **error)
+{
+    g_autoptr(GError) lack = NULL;
+    if (cx_toolchain_decide(question, &setup->installed, &lack))
+        return true;
+    if (dry_run && g_error_matches(lack, CX_ERROR, CX_ERROR_MISSING)) {
+        g_warning("%s", lack->message);
+        return true;
+    }
+    g_propagate_error(error, g_steal_pointer(&lack));
+    return false;
+}
+
+/* A root that the lock has already was judged when it came there, and may be gone by now. */
+static bool check_root(CxContents *contents, const CxPlan *plan, const CxPlan *kept, GError **error)
+{
+    const CxArtifact *root = cx_artifacts_find_role(plan->artifacts, CX_ROLE_ROOT);
+    const CxArtifact *before = kept ? cx_artifacts_find_role(kept->artifacts, CX_ROLE_ROOT) : NULL;
+    if (!root || (before && root->sha256 && cx_text_equal(before->sha256, root->sha256)))
+        return true;
+    const CxTree *tree = cx_contents_load_one(contents, root, error);
+    return tree && cx_root_check_release(contents->target, tree, error);
+}
+
+static bool resolve(CxSetup *setup, CxContents *contents, const CxSetupOptions *options,
+                    const CxPlan *kept, GError **error)
+{
+    CxPlan *plan = setup->plan;
+    const CxToolchainQuestion question = {contents, plan, kept, !options->locked,
+                                          options->accept_ndk_licence};
+    return cx_plan_cuda(contents, kept, plan, error) && check_root(contents, plan, kept, error) &&
+           cx_toolchain_decide_early(&question, error) &&
+           cx_plan_sysroot(contents, kept, cx_toolchain_packaged_gcc(plan), plan, error) &&
+           decide_compiler(setup, &question, options->dry_run, error);
+}
+
+bool cx_setup_decide(CxSetup *setup, CxContents *contents, const CxSetupOptions *options,
+                     const CxPlan *locked, GError **error)
+{
+    g_autoptr(CxRequest) request =
+        cx_request_merge(locked ? locked->request : NULL, options->request);
+    CxPlan *plan = setup->plan = cx_plan_new(request);
+    plan->jetpack = setup->target->jetpack;
+    plan->definition = setup->target->definition;
+    bool is_afresh =
+        !locked || options->update || !cx_text_equal(locked->definition, plan->definition);
+    if (!check_options(setup->target, request, error) ||
+        !cx_place_check_request(setup->place, request, error) ||
+        !compare_requests(setup, options, locked, error) ||
+        !resolve(setup, contents, options, is_afresh ? NULL : locked, error))
+        return false;
+
+    setup->artifacts = cx_artifacts_for_host(plan->artifacts, cx_target_host(NULL)->cpu);
+    setup->from_lock = !is_afresh && cx_plan_equal(plan, locked);
+    if (options->locked && !setup->from_lock)
+        return cx_fail(error,
+                       "--locked: the local files that %s names have changed; restore them, or "
+                       "run setup without --locked",
+                       setup->lock);
+    if (locked && plan->cuda && !cx_text_equal(locked->cuda, plan->cuda))
+        g_message("Changed from the lock: CUDA %s -> %s", locked->cuda, plan->cuda);
+    return true;
+}

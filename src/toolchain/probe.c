@@ -1,0 +1,119 @@
+#include "toolchain/probe.h"
+
+#include "base/data.h"
+#include "base/digest.h"
+#include "base/fs.h"
+#include "base/process.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define CXX_HEADERS "usr/include/c++/"
+
+const char *cx_probe_headers_version(const CxTree *root, int gcc)
+{
+    g_autoptr(CxList) versions = cx_list_new();
+    CX_EACH (const CxEntry *, entry, root->entries) {
+        const char *rest = cx_text_after(entry->path, CXX_HEADERS);
+        if (rest && cx_text_equal(strchr(rest, '/'), "/vector"))
+            cx_list_add(versions, cx_path_top(rest));
+    }
+    cx_list_sort_versions(versions);
+    const char *chosen = NULL;
+    CX_EACH (const char *, version, versions)
+        if (!chosen || cx_text_number(version) <= gcc)
+            chosen = cx_intern(version);
+    return chosen;
+}
+
+/* <type_traits> stands for the release of the headers, wherever they lie. */
+static const char *note_key(const CxCompiler *compiler, const char *type_traits)
+{
+    g_autofree char *digest = type_traits ? cx_digest_of_file(type_traits, NULL) : NULL;
+    return digest ? cx_format("probe %s %s %s", compiler->cxx, compiler->label, digest) : NULL;
+}
+
+static bool compile(const CxCompiler *compiler, const CxTarget *target, const CxList *includes,
+                    GError **error)
+{
+    size_t size = 0;
+    const char *source = cx_data_bytes("toolchains/self-test/headers.cpp", &size);
+    g_autoptr(CxScratch) dir = cx_scratch_new(error);
+    if (!dir || !cx_fs_write(cx_format("%s/headers.cpp", dir), source, size, error))
+        return false;
+    g_autoptr(CxList) command = cx_process_command(compiler->cxx, "-fsyntax-only", "-nostdinc",
+                                                   "-Wfatal-errors", "headers.cpp", NULL);
+    if (compiler->is_clang)
+        cx_list_addf(command, "--target=%s", target->triple);
+    CX_EACH (const char *, include, includes)
+        cx_list_addf(command, "-isystem%s", include);
+    g_autofree char *output = cx_process_run(dir, command, error);
+    if (!output)
+        g_prefix_error(error, "%s (%s) cannot compile the sysroot's C++ headers: ", compiler->label,
+                       compiler->cxx);
+    return output;
+}
+
+bool cx_probe_includes(const CxCache *cache, const CxCompiler *compiler, const CxTarget *target,
+                       const CxList *includes, GError **error)
+{
+    const char *key = note_key(compiler, cx_format("%s/type_traits", (char *)includes->pdata[0]));
+    if (key && cx_cache_recall(cache, key))
+        return true;
+    if (!compile(compiler, target, includes, error))
+        return false;
+    if (key)
+        cx_cache_remember(cache, key, "passed");
+    return true;
+}
+
+/* The links of a root lead to its own top, and in the cache they do not exist at all. */
+static bool link_headers(const CxTree *root, const CxTarget *target, const char *dir,
+                         GError **error)
+{
+    g_autoptr(CxList) folders =
+        cx_list_words(cx_format("c++ bits sys gnu linux asm asm-generic %s", target->triple));
+    CX_EACH (const CxEntry *, entry, root->entries) {
+        const char *name = cx_text_after(entry->path, "usr/include/");
+        if (!name || (strchr(name, '/') && !cx_list_has(folders, cx_path_top(name))))
+            continue;
+        const CxEntry *file = cx_tree_file(root, entry->path);
+        g_autofree char *path = g_build_filename(dir, name, NULL);
+        if (file && !(cx_fs_make_parent(path, error) &&
+                      (symlink(file->source, path) == 0 || cx_fail_errno(error, "create", path))))
+            return false;
+    }
+    return true;
+}
+
+bool cx_probe_root(const CxCache *cache, const CxCompiler *compiler, const CxTarget *target,
+                   const CxTree *root, GError **error)
+{
+    const char *version = cx_probe_headers_version(root, cx_text_number(compiler->version));
+    if (!version)
+        return true; /* The root is at fault, and is refused for that. */
+    const CxEntry *sample = cx_tree_file(root, cx_format(CXX_HEADERS "%s/type_traits", version));
+    const char *key = note_key(compiler, sample ? sample->source : NULL);
+    if (key && cx_cache_recall(cache, key))
+        return true;
+
+    g_autoptr(CxScratch) dir = cx_scratch_new(error);
+    g_autoptr(CxList) question =
+        cx_process_command(compiler->cxx, "-print-file-name=include", NULL);
+    g_autofree char *own = dir ? cx_process_run(NULL, question, error) : NULL;
+    if (!own || !link_headers(root, target, dir, error))
+        return false;
+    g_autoptr(CxList) includes = cx_list_new();
+    const char *cxx = cx_format("%s/c++/%s", dir, version);
+    cx_list_add(includes, cxx);
+    cx_list_addf(includes, "%s/%s/c++/%s", dir, target->triple, version);
+    /* Outside Debian and Ubuntu, the headers for the CPU lie among the others, under gcc's name. */
+    g_autoptr(CxList) names = cx_fs_list(cxx);
+    CX_EACH (const char *, name, names)
+        if (strstr(name, "-linux"))
+            cx_list_addf(includes, "%s/%s", cxx, name);
+    cx_list_add(includes, g_strchomp(own));
+    cx_list_addf(includes, "%s/%s", dir, target->triple);
+    cx_list_add(includes, dir);
+    return cx_probe_includes(cache, compiler, target, includes, error);
+}

@@ -1,0 +1,5 @@
+#include <cmath>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <vector>
