@@ -12,7 +12,7 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Solver, solver_free)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Queue, queue_free)
 
-/* Both bound recursion. The longest list of alternatives in Debian 12 has fewer than 100. */
+/* Both bound recursion. The longest list of alternatives in Debian 12 has 20. */
 enum { MAX_ALTERNATIVES = 500, MAX_DEPTH = 500 };
 
 /* What is known of a package besides what libsolv holds. */

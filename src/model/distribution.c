@@ -58,7 +58,7 @@ const char *cx_distribution_install(CxDistribution distribution, const char *pac
     const char *command = cx_distribution_get(distribution, "install");
     if (!command)
         return cx_format("install the package that Debian calls %s", package);
-    const char *prefix = cx_format("%s=", package);
+    const char *prefix = cx_format("%s:", package);
     g_autoptr(CxList) renames = cx_list_words(cx_distribution_get(distribution, "renames"));
     CX_EACH (const char *, rename, renames)
         if (cx_text_after(rename, prefix))

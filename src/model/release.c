@@ -39,6 +39,19 @@ const char *cx_release_with_tegra(const char *before)
     return cx_list_join(known, ", ");
 }
 
+bool cx_release_lacks_gpu(const char *version, int gpu)
+{
+    const char *own = cx_release_get(version, "gpus");
+    g_autoptr(CxList) gpus = cx_list_words(own);
+    if (own)
+        return !cx_list_has(gpus, cx_format("%d", gpu));
+    int oldest = 0;
+    CX_EACH (const CxIniSection *, release, releases())
+        if (cx_version_within(version, release->name, NULL))
+            oldest = MAX(oldest, cx_text_number(cx_ini_get(release, "gpus")));
+    return gpu < oldest;
+}
+
 const char *cx_gpu_parse(const char *text, GError **error)
 {
     g_autofree char *lower = g_ascii_strdown(text, -1);

@@ -13,5 +13,8 @@ CX_CHECKED const char *cx_release_label(const char *version, GError **error);
 /* The known releases that have a redist manifest with a Tegra build, joined for a message. */
 const char *cx_release_with_tegra(const char *before);
 
+/* Whether the nvcc of a release is known not to build for an architecture such as 87. */
+bool cx_release_lacks_gpu(const char *version, int gpu);
+
 /* "87" for 87, sm_87, SM87, compute_87 or 8.7; a suffix such as the `a` of 90a stays. */
 CX_CHECKED const char *cx_gpu_parse(const char *text, GError **error);

@@ -1,21 +1,17 @@
 #include "source/apt.h"
 
 #include "base/data.h"
-#include "source/repository.h"
+#include "base/fs.h"
+#include "io/unpack.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
-enum { NEWEST_GCC = 30 };
-
-/* `kind` is "apt" for the distribution's keys and "cuda" for NVIDIA's. */
-static bool load_with_target_keys(CxCache *cache, CxSolver *solver, const CxTarget *target,
-                                  const char *repositories, const char *kind,
-                                  const char *architecture, GError **error)
+static bool load_nvidias(CxCache *cache, CxSolver *solver, const CxTarget *target, const char *key,
+                         GError **error)
 {
-    g_autoptr(CxList) keys = cx_list_split(cx_target_get(target, cx_format("%s-key", kind)), ",");
-    const CxTrust trust = {keys, cx_target_get(target, cx_format("%s-fingerprints", kind))};
-    return !repositories ||
-           cx_repository_load(cache, solver, repositories, architecture, trust, error);
+    return cx_repository_load(cache, solver, cx_target_get(target, key),
+                              cx_trust_of_target(target, "cuda"), error);
 }
 
 static bool find_any(CxSolver *solver, const char *choices, CxPackage *package)
@@ -69,8 +65,7 @@ static bool pick_side(const CxServerQuery *query, const GPtrArray *components,
             return cx_fail(error, "target %s names no repository in '%s'", target->name, key);
         if (!solver) {
             solver = cx_solver_new(architecture);
-            if (!load_with_target_keys(query->cache, solver, target, cx_target_get(target, key),
-                                       "cuda", architecture, error))
+            if (!load_nvidias(query->cache, solver, target, key, error))
                 return false;
         }
         if (!pick_component(query, solver, component, machine ? machine->cpu : NULL, error))
@@ -87,68 +82,107 @@ bool cx_apt_resolve_cuda(const CxServerQuery *query, const GPtrArray *components
     return pick_side(query, components, NULL, error);
 }
 
-/* The one of the distribution's default gcc, which need not be the newest that it has. */
-static const char *find_libstdcxx(CxSolver *solver, const CxTarget *target, GError **error)
+const char *cx_apt_repositories(const CxTarget *target, const CxRequest *request)
+{
+    return request->apt->len ? cx_list_join(request->apt, ",") : cx_target_get(target, "apt");
+}
+
+bool cx_apt_has_repositories(const CxTarget *target, const CxRequest *request)
+{
+    return cx_apt_repositories(target, request) && cx_target_get(target, "deb-arch");
+}
+
+CxTrust cx_apt_trust(const CxTarget *target, const CxRequest *request)
+{
+    return request->keyring->len ? (CxTrust){.files = request->keyring}
+                                 : cx_trust_of_target(target, "apt");
+}
+
+int cx_apt_default_gcc(CxSolver *solver, const CxTarget *target)
 {
     CxPackage package;
-    int from_default = cx_solver_find(solver, "g++", &package)
-                           ? cx_text_number(cx_text_capture(package.version, "\\A(?:\\d+:)?(\\d+)"))
-                           : 0;
-    const int preferred[] = {from_default, cx_text_number(cx_target_get(target, "gcc"))};
-    for (int i = 0; i < 2 + NEWEST_GCC; i++)
-        if (cx_solver_find(solver,
-                           cx_format("libstdc++-%d-dev", i < 2 ? preferred[i] : NEWEST_GCC + 2 - i),
-                           &package))
+    int gcc = cx_solver_find(solver, "g++", &package)
+                  ? cx_text_number(cx_text_capture(package.version, "\\A(?:\\d+:)?(\\d+)"))
+                  : cx_text_number(cx_target_get(target, "gcc"));
+    return gcc ? gcc : CX_NEWEST_GCC;
+}
+
+/* The one of that gcc, or else of the default one, or else the newest. */
+static const char *find_libstdcxx(CxSolver *solver, const CxTarget *target, int gcc, GError **error)
+{
+    const int preferred[] = {gcc, cx_apt_default_gcc(solver, target),
+                             cx_text_number(cx_target_get(target, "gcc"))};
+    const int count = G_N_ELEMENTS(preferred);
+    CxPackage package;
+    for (int i = 0; i < count + CX_NEWEST_GCC; i++) {
+        int version = i < count ? preferred[i] : CX_NEWEST_GCC + count - i;
+        if (cx_solver_find(solver, cx_format("libstdc++-%d-dev", version), &package))
             return package.name;
+    }
     return cx_fail_null(error,
                         "the repositories have no libstdc++-N-dev package for %s; add the "
                         "distribution's main repository with --apt",
-                        cx_target_get(target, "deb-arch"));
+                        cx_solver_architecture(solver));
+}
+
+/* An added repository may also be a further suite of the distribution's, or of NVIDIA's. */
+static bool load_added(CxCache *cache, CxSolver *solver, const CxTarget *target,
+                       const CxRequest *request, GError **error)
+{
+    const CxTrust nvidia = cx_trust_of_target(target, "cuda");
+    CxTrust distribution = cx_apt_trust(target, request);
+    distribution.otherwise = &nvidia;
+    return cx_repository_load(cache, solver, cx_list_join(request->added_apt, ","),
+                              (CxTrust){.carried = request->keys, .otherwise = &distribution},
+                              error);
 }
 
 static bool load_sysroot_repositories(CxCache *cache, CxSolver *solver, const CxTarget *target,
                                       const CxRequest *request, bool with_nvidia, GError **error)
 {
-    const char *architecture = cx_target_get(target, "deb-arch");
-    const CxList *given = request->apt, *keyrings = request->keyring;
-    const char *repositories = given->len ? cx_list_join(given, ",") : cx_target_get(target, "apt");
-    if (!(keyrings->len ? cx_repository_load(cache, solver, repositories, architecture,
-                                             (CxTrust){keyrings, NULL}, error)
-                        : load_with_target_keys(cache, solver, target, repositories, "apt",
-                                                architecture, error)))
-        return false;
-    return given->len || !with_nvidia ||
-           (load_with_target_keys(cache, solver, target, cx_target_get(target, "cuda-apt"), "cuda",
-                                  architecture, error) &&
-            load_with_target_keys(cache, solver, target, cx_target_get(target, "board-apt"), "cuda",
-                                  architecture, error));
+    return cx_repository_load(cache, solver, cx_apt_repositories(target, request),
+                              cx_apt_trust(target, request), error) &&
+           (request->apt->len || !with_nvidia ||
+            (load_nvidias(cache, solver, target, "cuda-apt", error) &&
+             load_nvidias(cache, solver, target, "board-apt", error))) &&
+           load_added(cache, solver, target, request, error);
 }
 
-bool cx_apt_has_repositories(const CxTarget *target, const CxRequest *request)
+static bool add_file(const CxCache *cache, CxSolver *solver, const char *path, GError **error)
 {
-    return (request->apt->len || cx_target_get(target, "apt")) && cx_target_get(target, "deb-arch");
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return cx_fail_errno(error, "read", path);
+    const CxPackage file = {.base = cx_path_parent(path),
+                            .file = cx_intern(cx_path_name(path)),
+                            .sha256 = cx_cache_digest(cache, path, error),
+                            .size = (guint64)status.st_size};
+    g_autofree char *control = file.sha256 ? cx_unpack_control(path, error) : NULL;
+    return control && cx_solver_add_file(solver, &file, control, error);
 }
 
 bool cx_apt_resolve_sysroot(CxCache *cache, const CxTarget *target, const CxRequest *request,
                             int gcc, CxArtifacts *artifacts, GError **error)
 {
-    g_autoptr(CxList) names = cx_list_new();
-    cx_list_extend(names, request->packages);
     bool has_repositories = cx_apt_has_repositories(target, request);
-    if (!names->len && (request->sysroot || !has_repositories))
+    if (!request->packages->len && (request->sysroot || !has_repositories))
         return true;
     if (!has_repositories)
         return cx_fail_usage(error,
                              "%s has no repositories to take --packages from; name a board, "
                              "or give them with --apt",
                              target->name);
-    g_autoptr(CxList) own = cx_list_words(cx_target_get(target, "packages"));
-    cx_list_extend(names, own);
+    g_autoptr(CxList) names = cx_list_words(cx_target_get(target, "packages"));
+    bool with_nvidia = names->len || request->packages->len;
     g_autoptr(CxSolver) solver = cx_solver_new(cx_target_get(target, "deb-arch"));
-    if (!load_sysroot_repositories(cache, solver, target, request, names->len, error))
+    CX_EACH (const char *, item, request->packages)
+        if (*item != '/')
+            cx_list_add(names, item);
+        else if (!add_file(cache, solver, item, error))
+            return false;
+    if (!load_sysroot_repositories(cache, solver, target, request, with_nvidia, error))
         return false;
-    const char *libstdcxx =
-        gcc ? cx_format("libstdc++-%d-dev", gcc) : find_libstdcxx(solver, target, error);
+    const char *libstdcxx = find_libstdcxx(solver, target, gcc, error);
     if (!libstdcxx)
         return false;
 
@@ -161,9 +195,5 @@ bool cx_apt_resolve_sysroot(CxCache *cache, const CxTarget *target, const CxRequ
     /* Point releases of L4T share a suite, so its packages come in several versions. */
     const char *preferred = l4t->len ? cx_format("%s-", (char *)l4t->pdata[0]) : NULL;
     g_autoptr(GArray) packages = cx_solver_solve(solver, names, assumed, preferred, error);
-    for (guint i = 0; packages && i < packages->len; i++)
-        if (!cx_repository_add(artifacts, &g_array_index(packages, CxPackage, i), CX_ROLE_SYSROOT,
-                               NULL, error))
-            return false;
-    return packages;
+    return packages && cx_repository_add_all(artifacts, packages, CX_ROLE_SYSROOT, NULL, error);
 }

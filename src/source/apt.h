@@ -2,6 +2,10 @@
 #pragma once
 
 #include "source/query.h"
+#include "source/repository.h"
+
+/* Where a search through the versions of gcc starts. */
+enum { CX_NEWEST_GCC = 30 };
 
 /* Adds the packages of components (CxIniSection), without what they depend on. */
 CX_CHECKED bool cx_apt_resolve_cuda(const CxServerQuery *query, const GPtrArray *components,
@@ -9,6 +13,12 @@ CX_CHECKED bool cx_apt_resolve_cuda(const CxServerQuery *query, const GPtrArray 
 
 /* Whether the request or the target names repositories to take a sysroot's packages from. */
 bool cx_apt_has_repositories(const CxTarget *target, const CxRequest *request);
+/* Those repositories, or NULL; and the keys that may sign them. */
+const char *cx_apt_repositories(const CxTarget *target, const CxRequest *request);
+CxTrust cx_apt_trust(const CxTarget *target, const CxRequest *request);
+/* The major version of the distribution's `g++`, or else the target's, or else CX_NEWEST_GCC. */
+int cx_apt_default_gcc(CxSolver *solver, const CxTarget *target);
+
 /* Adds the sysroot's packages with all that they depend on, if the request or the target has any.
  * The C++ library is that of the gcc with this major version; for 0, of the default one. */
 CX_CHECKED bool cx_apt_resolve_sysroot(CxCache *cache, const CxTarget *target,

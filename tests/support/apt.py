@@ -10,9 +10,10 @@ import tempfile
 from pathlib import Path
 
 from . import real, redist
-from .tools import link_copy, run, write
+from .tools import CACHE, link_copy, made_once, run, write
 
 UBUNTU = "ports.ubuntu.com/ubuntu-ports"
+UBUNTU_AMD64 = "archive.ubuntu.com/ubuntu"
 UBUNTU_KEY = "archive.ubuntu.com/ubuntu/project/ubuntu-archive-keyring.gpg"
 JETSON = "repo.download.nvidia.com/jetson"
 
@@ -47,7 +48,7 @@ def fingerprint(name="ours"):
     return (keys() / f"{name}.fingerprint").read_text()
 
 
-def sign(folder, fields="", key="ours", detached=False):
+def sign(folder, fields="", key="ours", detached=False, options=()):
     """Writes the release file for the indexes below the folder. `key` None leaves it unsigned."""
     lines = []
     for path in sorted(folder.rglob("Packages.*")):
@@ -63,7 +64,7 @@ def sign(folder, fields="", key="ours", detached=False):
     (folder / "InRelease").unlink(missing_ok=True)
     if key:
         output, how = ("Release.gpg", "-ab") if detached else ("InRelease", "--clearsign")
-        gpg(["-o", folder / output, how, release], secret=keys() / f"{key}.secret")
+        gpg([*options, "-o", folder / output, how, release], secret=keys() / f"{key}.secret")
 
 
 def publish(base, suite, architecture, components=("main",), listing=None):
@@ -79,6 +80,39 @@ def publish(base, suite, architecture, components=("main",), listing=None):
         else:
             write(place / "Packages.xz", lzma.compress(text))
     sign(folder)
+
+
+def index_of(architecture, *packages):
+    """An index of packages that have no files. Each is a name, then any further fields."""
+    empty = hashlib.sha256().hexdigest()
+    stanzas = []
+    for package in packages:
+        name, *fields = package.split("\n")
+        given = dict(field.split(": ", 1) for field in fields)
+        own = {"Version": "1", "Architecture": architecture, "Filename": f"pool/{name}.deb"}
+        stanza = {"Package": name, **own, "SHA256": empty, **given}
+        stanzas.append("".join(f"{key}: {value}\n" for key, value in stanza.items()))
+    return "\n".join(stanzas)
+
+
+def debian_index(suite, *architectures):
+    """Debian's own index of `main`, signed with the tests' key. It has no pool."""
+
+    def make(folder):
+        for architecture in architectures:
+            real.download(folder / "debs", suite, architecture, "base-files")
+            (path,) = apt_state(suite, architecture).glob("lists/*_main_binary-*_Packages*")
+            text = run("/usr/lib/apt/apt-helper", "cat-file", path).stdout
+            place = folder / f"dists/{suite}/main/binary-{architecture}/Packages.gz"
+            write(place, gzip.compress(text.encode(), 1))
+        sign(folder / "dists" / suite)
+
+    return made_once(CACHE / "-".join(["index", suite, *architectures]), make)
+
+
+def apt_state(suite, architecture):
+    """Where tests/debian-packages.sh keeps apt's lists."""
+    return CACHE / f"apt/{suite}-{architecture}"
 
 
 def build_deb(pool, name, version, architecture, lay_out, compression="gzip", fields=""):

@@ -7,6 +7,8 @@
 #include "io/signature.h"
 #include "io/solver.h"
 #include "io/unpack.h"
+#include "model/apt_line.h"
+#include "model/distribution.h"
 #include "store/fetch.h"
 #include "store/upkeep.h"
 
@@ -115,25 +117,171 @@ TEST(armour_is_taken_off_a_key)
     "Package: " name "\nVersion: " version "\nArchitecture: arm64\nFilename: ./p/" name            \
     ".deb\nSize: 7\n" more "\n"
 
-TEST(solver_follows_debians_rules)
+/* The chosen packages as "NAME VERSION, ...", or the error. */
+static const char *solve(const char *text, const char *wanted, const char *preferred)
 {
-    g_autoptr(GString) index = g_string_new(
-        PACKAGE("app", "1", "Depends: gone | virtual, tool, lib (>= 1.0)\nRecommends: extra\n")
-            PACKAGE("real", "1", "Provides: virtual\n") PACKAGE("extra", "1", "")
-                PACKAGE("tool", "1", "Depends: gone\n") PACKAGE("lib", "1.0~rc1", "")
-                    PACKAGE("lib", "1.9-1", "") PACKAGE("lib", "1.10-1", ""));
+    g_autoptr(GString) index = g_string_new(text);
     g_autoptr(CxSolver) solver = cx_solver_new("arm64");
-    g_autoptr(CxList) names = cx_list_words("app");
+    g_autoptr(CxList) names = cx_list_words(wanted);
     g_autoptr(CxList) assumed = cx_list_words("to*");
-    CxPackage newest = {.version = ""};
-    assert_true(cx_solver_add(solver, "/r", index, NULL) && cx_solver_find(solver, "lib", &newest));
-    assert_true(g_str_equal(newest.version, "1.10-1") && newest.size == 7);
-    g_autoptr(GArray) packages = cx_solver_solve(solver, names, assumed, "1.9-", NULL);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GArray) packages = cx_solver_add(solver, "/r", index, &error)
+                                     ? cx_solver_solve(solver, names, assumed, preferred, &error)
+                                     : NULL;
+    if (!packages)
+        return cx_intern(error->message);
     g_autoptr(CxList) picked = cx_list_new();
     for (guint i = 0; i < packages->len; i++)
         cx_list_addf(picked, "%s %s", g_array_index(packages, CxPackage, i).name,
                      g_array_index(packages, CxPackage, i).version);
-    assert_string_equal(cx_list_join(picked, ", "), "app 1, lib 1.9-1, real 1");
+    return cx_list_join(picked, ", ");
+}
+
+/* clang-format off */
+TEST(solver_follows_debians_rules)
+{
+    const char *index =
+        PACKAGE("app", "1", "Depends: gone | virtual, tool, lib (>= 1.0)\nRecommends: extra\n")
+        PACKAGE("real", "1", "Provides: virtual\n")
+        PACKAGE("extra", "1", "")
+        PACKAGE("tool", "1", "Depends: gone\n")
+        PACKAGE("lib", "1.0~rc1", "")
+        PACKAGE("lib", "1.9-1", "")
+        PACKAGE("lib", "1.10-1", "");
+    assert_string_equal(solve(index, "app", NULL), "app 1, lib 1.10-1, real 1");
+    assert_string_equal(solve(index, "app", "1.9-"), "app 1, lib 1.9-1, real 1");
+    assert_string_equal(solve(index, "app lib=1.9-1", NULL), "app 1, lib 1.9-1, real 1");
+    assert_non_null(strstr(solve(index, "app lib=1.0~rc1", NULL), "cannot be installed together"));
+    assert_non_null(strstr(solve(index, "lib=2", NULL), "they have 1.0~rc1, 1.9-1, 1.10-1"));
+    assert_non_null(strstr(solve(index, "tool=1", NULL), "nothing provides gone"));
+}
+
+TEST(solver_chooses_as_apt_does)
+{
+    const char *index =
+        PACKAGE("by-name", "1", "Depends: unwind\n")
+        PACKAGE("by-order", "1", "Depends: zebra | ant\n")
+        PACKAGE("by-priority", "1", "Depends: virtual\n")
+        PACKAGE("past-broken", "1", "Depends: broken | zebra | ant\n")
+        PACKAGE("past-conflict", "1", "Depends: zebra | ant\nBreaks: zebra (<< 2)\n")
+        PACKAGE("already-met", "1", "Depends: ant, zebra | ant\n")
+        PACKAGE("a-provider", "9", "Provides: unwind, virtual\nPriority: optional\n")
+        PACKAGE("ant", "1", "")
+        PACKAGE("broken", "1", "Depends: gone\n")
+        PACKAGE("important", "1", "Provides: virtual\nPriority: important\n")
+        PACKAGE("unwind", "1", "")
+        PACKAGE("z-provider", "9", "Provides: unwind, virtual\nPriority: optional\n")
+        PACKAGE("zebra", "1", "");
+    assert_string_equal(solve(index, "by-name", NULL), "by-name 1, unwind 1");
+    assert_string_equal(solve(index, "by-order", NULL), "by-order 1, zebra 1");
+    assert_string_equal(solve(index, "by-order ant", NULL), "ant 1, by-order 1");
+    assert_string_equal(solve(index, "by-priority", NULL), "by-priority 1, important 1");
+    assert_string_equal(solve(index, "past-broken", NULL), "past-broken 1, zebra 1");
+    assert_string_equal(solve(index, "past-conflict", NULL), "ant 1, past-conflict 1");
+    assert_string_equal(solve(index, "already-met", NULL), "already-met 1, ant 1");
+}
+
+TEST(a_named_dev_package_brings_the_libraries_it_recommends)
+{
+    const char *index =
+        PACKAGE("libcv-dev", "1", "Recommends: libcv (= 1), gone, libbad1, libx3, gpu, viewer\n")
+        PACKAGE("user", "1", "Depends: libcv-dev\n")
+        PACKAGE("libcv", "1", "")
+        PACKAGE("libbad1", "1", "Depends: gone\n")
+        PACKAGE("libx3", "1", "Section: devel\n")
+        PACKAGE("gpu", "1", "Section: non-free/libs\n")
+        PACKAGE("viewer", "1", "Section: graphics\n");
+    assert_string_equal(solve(index, "libcv-dev", NULL), "gpu 1, libcv 1, libcv-dev 1, libx3 1");
+    assert_string_equal(solve(index, "user", NULL), "libcv-dev 1, user 1");
+}
+/* clang-format on */
+
+TEST(indexes_as_vendors_write_them)
+{
+    g_autofree char *sha256 = g_strnfill(64, 'A'), *sha512 = g_strnfill(128, 'b');
+    const char *text =
+        cx_format("\xEF\xBB\xBFPackage: app\nVersion: 1\nDepends: a:arm64 (>=1),\n b:any(<< 2) , c "
+                  "(> 1),\n\n\n"
+                  "package: a\nversion:1 \narchitecture: all\n\n"
+                  "Package: b\nVersion: 1.5\nArchitecture: amd64\n\nPackage: b\nVersion: 1\n\n"
+                  "Package: c\nVersion: 1\nDescription: c\n Size: 1\nSHA512: %s\nSHA256: %s\n"
+                  "Filename: c.deb\nSize: 7",
+                  sha512, sha256);
+    for (int crlf = 0; crlf < 2; crlf++) {
+        g_autofree char *saved = cx_text_replace(text, "\n", crlf ? "\r\n" : "\n");
+        assert_string_equal(solve(saved, "app", NULL), "a 1, app 1, b 1, c 1");
+        g_autoptr(GString) index = g_string_new(saved);
+        g_autoptr(CxSolver) solver = cx_solver_new("arm64");
+        CxPackage last = {0};
+        assert_true(cx_solver_add(solver, "/r", index, NULL) && cx_solver_find(solver, "c", &last));
+        assert_string_equal(last.sha256, cx_digest_parse(sha256));
+        assert_string_equal(last.file, "c.deb");
+        assert_int_equal(last.size, 7);
+    }
+    assert_non_null(strstr(solve("<html>", "app", NULL), "no package that can be read"));
+    g_autoptr(GString) endless = g_string_new("Package: app\nDepends: a");
+    for (int i = 0; i < 100000; i++)
+        g_string_append(endless, "|a");
+    assert_non_null(strstr(solve(endless->str, "app", NULL), "more than 500 alternatives"));
+}
+
+TEST(repository_lines_as_people_paste_them)
+{
+    static const char *const lines[][2] = {
+        {"http://h/r  jammy main\r\n", "http://h/r jammy main"},
+        {"deb https://me:secret@h/r ./ # flat", "https://h/r ./"},
+        {"deb [ arch=amd64,arm64 lang=en signed-by=/p/a%20b.gpg ] file:///p/r jammy main",
+         "[arch=amd64,arm64 signed-by=/p/a%20b.gpg] file:///p/r jammy main"},
+        {"deb [arch=$(dpkg --print-architecture) trusted=yes] http://h jammy", "http://h jammy"},
+        {"DEB[Check-Valid-Until=no]http://h sid", "[check-valid-until=no] http://h sid"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
+        const char *normal = cx_apt_line_normal(lines[i][0], NULL);
+        assert_string_equal(normal, lines[i][1]);
+        assert_string_equal(cx_apt_line_normal(normal, NULL), normal);
+        assert_string_equal(cx_apt_line_restore(cx_apt_line_store(normal, "/p"), "/p"), normal);
+    }
+    assert_string_equal(cx_apt_line_restore(cx_apt_line_store(lines[2][1], "/p"), "/q, r"),
+                        "[arch=amd64,arm64 signed-by=/q%2C%20r/a%20b.gpg] file:///q%2C%20r/r jammy "
+                        "main");
+    g_autoptr(CxList) two = cx_apt_lines_split("[arch=a,b] http://h x, http://h y");
+    assert_string_equal(cx_list_join(two, ";"), "[arch=a,b] http://h x;http://h y");
+
+    static const char *const faults[][2] = {{"deb http://h", "URL SUITE"},
+                                            {"deb [arch=arm64 http://h jammy", "URL SUITE"},
+                                            {"deb-src http://h jammy main", "source code"},
+                                            {"http://h $(lsb_release -cs) main", "shell"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        GError *error = NULL;
+        assert_null(cx_apt_line_normal(faults[i][0], &error));
+        assert_says(&error, faults[i][1]);
+    }
+}
+
+TEST(advice_fits_the_distribution)
+{
+    const CxDistribution debian11 = cx_distribution_parse("ID=debian\nVERSION_CODENAME=bullseye\n"),
+                         debian13 =
+                             cx_distribution_parse("VERSION_CODENAME=trixie\r\nID=debian\r\n"),
+                         mint = cx_distribution_parse(
+                             "ID=linuxmint\nID_LIKE=\"ubuntu debian\"\n"
+                             "VERSION_CODENAME=wilma\nUBUNTU_CODENAME=noble\n"),
+                         rocky = cx_distribution_parse(
+                             "ID=\"rocky\"\nID_LIKE=\"rhel centos fedora\"\n");
+    g_autoptr(CxTarget) arm = cx_target_load("aarch64-linux", NULL, NULL);
+    g_autoptr(CxTarget) orin = cx_target_load("jetson-orin@6.2", NULL, NULL);
+    assert_string_equal(cx_distribution_compiler(debian11, arm, 11),
+                        "run 'apt install g++-10-aarch64-linux-gnu'");
+    assert_string_equal(cx_distribution_compiler(debian13, arm, 13),
+                        "run 'apt install g++-13-aarch64-linux-gnu'");
+    assert_string_equal(cx_distribution_compiler(mint, orin, 13),
+                        "run 'apt install g++-11-aarch64-linux-gnu'");
+    assert_null(cx_distribution_compiler(debian13, arm, 11));
+    assert_null(cx_distribution_compiler(rocky, arm, 13));
+    assert_string_equal(cx_distribution_install(rocky, "g++"), "run 'dnf install gcc-c++'");
+    assert_non_null(strstr(cx_distribution_install(rocky, "openssh-client"), "openssh-clients"));
+    assert_string_equal(cx_distribution_install(cx_distribution_parse("ID=nixos"), "gpgv"),
+                        "install the package that Debian calls gpgv");
 }
 
 int main(int argc, char **argv)
@@ -145,6 +293,11 @@ int main(int argc, char **argv)
         cmocka_unit_test(fat_binary_that_lies_about_its_size),
         cmocka_unit_test(armour_is_taken_off_a_key),
         cmocka_unit_test(solver_follows_debians_rules),
+        cmocka_unit_test(solver_chooses_as_apt_does),
+        cmocka_unit_test(a_named_dev_package_brings_the_libraries_it_recommends),
+        cmocka_unit_test(indexes_as_vendors_write_them),
+        cmocka_unit_test(repository_lines_as_people_paste_them),
+        cmocka_unit_test(advice_fits_the_distribution),
     };
     cmocka_set_test_filter(argc > 1 ? argv[1] : "*");
     return cmocka_run_group_tests(tests, NULL, NULL);
