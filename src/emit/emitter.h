@@ -14,3 +14,6 @@ CX_CHECKED CxEmitter cx_emit_toolkit, cx_emit_stubs, cx_emit_pkgconfig, cx_emit_
 json_t *cx_emit_values(const CxKit *kit);
 /* Adds a list of the description's paths to such values. */
 void cx_emit_set_paths(json_t *values, const char *key, const CxKit *kit, const CxList *paths);
+
+/* Writes a shim in one of the roles of shim/config.h. */
+void cx_emit_shim(const CxKit *kit, CxStage *stage, const char *path, const char *role);
