@@ -2,14 +2,20 @@
 # Writes the C file that builds targets/, toolchains/ and some built files into cudaxc; see
 # base/data.c. The file is replaced only if it changes, which it does with any source file.
 #
-# Usage: embed.sh OUTPUT SOURCE_ROOT BUILT_FILE...
+# Usage: embed.sh OUTPUT SOURCE_ROOT PORTABLE BUILT_FILE...
+#   PORTABLE  is empty, or a folder whose files are added, in place of built ones of the same name
 set -eu
 export LC_ALL=C
-output=$1 top=$2
-shift 2
+output=$1 top=$2 portable=$3
+shift 3
 
 list() { (cd "$top" && find "$@" -type f ! -name '.*' ! -name '*~' | sort); }
-digest=$({ list src targets toolchains | (cd "$top" && xargs sha256sum) && cat "$@"; } | sha256sum)
+added=$([ -z "$portable" ] || find "$portable" -type f -printf '%P\n' | sort)
+digest=$({
+  list src targets toolchains | (cd "$top" && xargs sha256sum)
+  cat "$@"
+  for name in $added; do cat "$portable/$name"; done
+} | sha256sum)
 
 count=0 table=
 embed() {
@@ -24,7 +30,10 @@ embed() {
 }
 
 {
-  for built; do embed "${built##*/}" "$built"; done
+  for built; do
+    echo "$added" | grep -qxF "${built##*/}" || embed "${built##*/}" "$built"
+  done
+  for name in $added; do embed "$name" "$portable/$name"; done
   for name in $(list targets toolchains); do embed "$name" "$top/$name"; done
   printf 'const struct {\n    const char *path, *start, *end;\n} cx_embedded_files[] = {\n'
   printf '%s    {0, 0, 0}};\n' "$table"

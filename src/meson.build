@@ -8,7 +8,6 @@ foreach name : [
   'libelf',
   'liblz4',
   'libsolv',
-  'libsolvext',
   'libzstd',
 ]
   libraries += dependency(name, include_type: 'system')
@@ -38,9 +37,10 @@ foreach layer : [
 endforeach
 cli_sources = run_command('find', 'cli', '-name', '*.c', check: true).stdout().split()
 
+portable = get_option('portable')
 embedded = custom_target(
   output: 'embedded.c',
-  command: [find_program('embed.sh'), '@OUTPUT@', meson.project_source_root(), carried],
+  command: [find_program('embed.sh'), '@OUTPUT@', meson.project_source_root(), portable, carried],
   build_always_stale: true,
 )
 core = declare_dependency(
@@ -48,7 +48,14 @@ core = declare_dependency(
   include_directories: source_dir,
   dependencies: libraries,
 )
-cudaxc = executable('cudaxc', cli_sources, dependencies: core, install: true)
+linkage = declare_dependency()
+if portable != ''
+  linkage = declare_dependency(
+    sources: 'portable/static.c',
+    link_args: ['-static', '-s', '-Wl,--gc-sections', '-Wl,--wrap=nl_langinfo'],
+  )
+endif
+cudaxc = executable('cudaxc', cli_sources, dependencies: [core, linkage], install: true)
 
 install_data(
   'cli/completions/cudaxc.bash',

@@ -1,6 +1,7 @@
 #include "io/http.h"
 
-#include "base/text.h"
+#include "base/fs.h"
+#include "model/distribution.h"
 #include "model/location.h"
 
 #include <curl/curl.h>
@@ -75,6 +76,24 @@ static int on_progress(void *data, curl_off_t total, curl_off_t done, curl_off_t
     return cx_interrupt_signal();
 }
 
+/* Where Debian, Fedora, openSUSE and Alpine keep the CA certificates; NULL if there are none. */
+static const char *find_system_bundle(void)
+{
+    static const char *const paths[] = {"/etc/ssl/certs/ca-certificates.crt",
+                                        "/etc/pki/tls/certs/ca-bundle.crt",
+                                        "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
+        if (cx_fs_is_file(paths[i]))
+            return paths[i];
+    return NULL;
+}
+
+static bool lacks_certificates(void)
+{
+    return !cx_getenv("CURL_CA_BUNDLE") && !cx_getenv("SSL_CERT_FILE") &&
+           !cx_getenv("SSL_CERT_DIR") && !find_system_bundle();
+}
+
 /* The curl program reads these variables itself; the library does not. */
 static void follow_curl_environment(CURL *curl)
 {
@@ -125,6 +144,11 @@ static CURL *open_handle(const char *url)
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    /* The portable build's curl is for every distribution, so it knows the place of none. */
+    if (!curl_version_info(CURLVERSION_NOW)->cainfo) {
+        curl_easy_setopt(curl, CURLOPT_CAINFO, find_system_bundle());
+        curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, find_system_bundle());
+    }
     follow_curl_environment(curl);
     return curl;
 }
@@ -169,6 +193,10 @@ static const char *advise(CURLcode code, long status)
 {
     if (status == 401 || status == 403 || status == 407)
         return "; give the user name and password in ~/.netrc, or in the server's or proxy's URL";
+    if ((code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE) &&
+        lacks_certificates())
+        return cx_format("; this machine has no CA certificates, so %s",
+                         cx_advice_install("ca-certificates"));
     if (code == CURLE_PEER_FAILED_VERIFICATION)
         return "; name a private CA's certificate in CURL_CA_BUNDLE";
     return status == 404 || status == 410

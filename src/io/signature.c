@@ -1,10 +1,12 @@
 #include "io/signature.h"
 
+#include "base/data.h"
 #include "base/fs.h"
 #include "base/process.h"
 #include "model/distribution.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum { MAX_TEXT_SIZE = 64 << 20 };
 
@@ -105,15 +107,39 @@ static bool judge(const char *status, const CxList *fingerprints, GError **error
     return cx_fail(error, "it has no valid signature, and unsigned repositories are not used");
 }
 
+bool cx_signature_carries_gpgv(void)
+{
+    g_autoptr(CxList) programs = cx_data_list("programs");
+    return cx_list_has(programs, "gpgv");
+}
+
+/* The machine's own comes first, since it gets the distribution's security updates. */
+static const char *find_gpgv(const char *dir, GError **error)
+{
+    const char *path = cx_process_find("gpgv");
+    if (path)
+        return path;
+    if (!cx_signature_carries_gpgv())
+        return cx_fail_null(error, "gpgv is needed to check its signature; %s",
+                            cx_advice_install("gpgv"));
+    size_t size = 0;
+    const char *bytes = cx_data_bytes("programs/gpgv", &size);
+    path = cx_format("%s/gpgv", dir);
+    if (!g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0700, error))
+        return NULL;
+    if (access(path, X_OK) != 0)
+        return cx_fail_null(error,
+                            "no program may run from %s; name another folder in TMPDIR, or %s",
+                            cx_path_parent(dir), cx_advice_install("gpgv"));
+    return path;
+}
+
 char *cx_signature_verify(GBytes *file, GBytes *detached, const GByteArray *keyring,
                           const CxList *fingerprints, GError **error)
 {
-    const char *gpgv = cx_process_find("gpgv");
-    if (!gpgv)
-        return cx_fail_null(error,
-                            "gpgv is needed to check its signature; %s", cx_advice_install("gpgv"));
     g_autoptr(CxScratch) dir = cx_scratch_new(error);
-    if (!dir || !write_bytes(dir, "signed", file, error) ||
+    const char *gpgv = dir ? find_gpgv(dir, error) : NULL;
+    if (!gpgv || !write_bytes(dir, "signed", file, error) ||
         (detached && !write_bytes(dir, "signature", detached, error)) ||
         !cx_fs_write(cx_format("%s/keys.gpg", dir), keyring->data, keyring->len, error))
         return NULL;

@@ -118,7 +118,7 @@ def test_debian_package(clone, public, tmp_path):
         "libelf1",
         "libglib2.0-0",
         "libjansson4",
-        "libsolvext1",
+        "libsolv1",
         "libssl3",
         "gpgv",
     ):

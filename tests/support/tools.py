@@ -12,8 +12,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 PROJECTS = ROOT / "tests/projects"
 SHARED = ROOT.parent / "shared/data"
-PLAIN = ROOT / "build/src/cudaxc"
-SANITIZED = ROOT / "build-asan/src/cudaxc"
+# CUDAXC_TEST_PROGRAM names another build, such as the portable one, to test in place of both.
+# Its file must be called cudaxc, since tests put its folder on PATH.
+GIVEN = os.environ.get("CUDAXC_TEST_PROGRAM")
+PLAIN = ROOT / (GIVEN or "build/src/cudaxc")
+SANITIZED = ROOT / (GIVEN or "build-asan/src/cudaxc")
 CACHE = Path(
     os.environ.get("CUDAXC_TEST_CACHE")
     or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cudaxc-tests"
