@@ -289,6 +289,8 @@ static void follow(Walk *walk, Id id, int depth)
             walk->marks[id] = BROKEN;
             return;
         }
+    /* A later favour counts for more, as apt drops an earlier choice that is in the way. */
+    queue_push2(walk->jobs, SOLVER_FAVOR | SOLVER_SOLVABLE, id);
 }
 
 /* Vendors fill in sections at will, so names count too: libopencv for libopencv-dev, and any that
@@ -374,10 +376,6 @@ static bool plan_jobs(Walk *walk, const CxList *names, GError **error)
         follow(walk, named.elements[i], 0);
     for (int i = 0; i < named.count; i++)
         add_recommended(walk, named.elements[i]);
-    /* Later favours count for more. */
-    FOR_POOL_SOLVABLES (id)
-        if (walk->marks[id] == MARKED)
-            queue_push2(walk->jobs, SOLVER_FAVOR | SOLVER_SOLVABLE, id);
     return true;
 }
 
