@@ -25,6 +25,10 @@ or in a parent folder.
 	Make or update a kit, prove it with a small build, and print what to type
 	next. A kit changes all at once or not at all.
 
+*add*, *remove* [_TARGET_]
+	Change the lists of *--with*, *--packages*, *--gpu*, *--apt* and *--keyring*
+	in the nearest lock, and update the kit.
+
 *run* [*--kit* _DIR_] *--* _COMMAND_...
 	Run a command in the kit's environment, and end with its exit status.
 

@@ -5,13 +5,13 @@
 set -eu
 
 build='gcc libc6-dev meson ninja-build pkgconf scdoc gpgv libglib2.0-dev libjansson-dev
-  libcurl4-openssl-dev libarchive-dev libelf-dev libssl-dev libsolv-dev libsolvext-dev liblz4-dev
+  libcurl4-openssl-dev libarchive-dev libelf-dev libssl-dev libsolv-dev liblz4-dev
   libzstd-dev'
 example="$build ca-certificates cmake make g++-aarch64-linux-gnu qemu-user python3-venv"
 test="$example libcmocka-dev g++ g++-11-aarch64-linux-gnu g++-11-powerpc64le-linux-gnu
   libc6-dev-armel-cross clang lld llvm libclang-rt-dev apt-utils debian-archive-keyring dpkg-dev
   gnupg git curl openssl nginx-light mmdebstrap ccache sccache strace time xz-utils zstd zsh fish
-  man-db util-linux shellcheck"
+  man-db util-linux shellcheck openssh-server openssh-client gdb-multiarch gdbserver"
 lint="$test clang-format clang-tidy"
 
 case ${1:-test} in

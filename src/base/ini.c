@@ -82,6 +82,13 @@ static bool add_pair(CxIni *ini, char *line, int number, GError **error)
     return true;
 }
 
+/* A key has no `[` before its `=`, and a section's name ends its line. A repository may have both.
+ */
+static bool goes_on(const char *line)
+{
+    return !cx_text_capture(line, "\\A\\s*([^[=]*=|\\[[^]]*\\]?\\s*\\z)");
+}
+
 CxIni *cx_ini_parse(const char *text, size_t size, const char *origin, GError **error)
 {
     if (!g_utf8_validate_len(text, size, NULL))
@@ -98,7 +105,7 @@ CxIni *cx_ini_parse(const char *text, size_t size, const char *origin, GError **
         if (!line->len)
             continue;
         while (line->str[line->len - 1] == ',' && lines[i + 1] &&
-               *strip_comment(lines[i + 1]) != '[' && !strchr(lines[i + 1], '='))
+               goes_on(strip_comment(lines[i + 1])))
             g_string_append(line, lines[++i]);
         if (!(*line->str == '[' ? add_section : add_pair)(ini, line->str, number, error)) {
             g_prefix_error(error, "%s:%d: ", origin, number);

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/fs.h"
+#include "base/verify.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,12 +31,8 @@ static CxTree *load_listing(const char *dir, GError **error)
 CxTree *cx_stage_verify(const char *dir, bool thorough, GError **error)
 {
     g_autoptr(CxTree) tree = load_listing(dir, error);
-    if (!tree)
-        return NULL;
-    CX_EACH (const CxEntry *, entry, tree->entries)
-        if (!cx_entry_verify(entry, dir, thorough, error))
-            return NULL;
-    return g_steal_pointer(&tree);
+    CxVerify how = thorough ? CX_VERIFY_THOROUGH : CX_VERIFY_AND_MEND;
+    return tree && cx_tree_verify(tree, dir, true, how, error) ? g_steal_pointer(&tree) : NULL;
 }
 
 static CxList *top_names(const CxTree *tree)
@@ -145,7 +142,7 @@ static const CxEntry *find_unchanged(const CxStage *stage, const char *path, con
     if (!old || old->link || old->size != entry->size || old->executable != entry->executable ||
         !entry->sha256 || !cx_text_equal(old->sha256, entry->sha256))
         return NULL;
-    return cx_entry_verify(old, stage->place, false, NULL) ? old : NULL;
+    return cx_entry_verify(old, stage->place, CX_VERIFY_AND_MEND, NULL) ? old : NULL;
 }
 
 static bool keep_unchanged(CxStage *stage, const char *path, CxEntry *entry)

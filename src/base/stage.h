@@ -30,7 +30,8 @@ CX_CHECKED CxStage *cx_stage_open(const char *place, GError **error);
 void cx_stage_free(CxStage *stage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CxStage, cx_stage_free)
 
-/* The list of a published folder, if every file is as listed. */
+/* The list of a published folder, if every file is as listed. Unless `thorough`, modes are mended.
+ */
 CX_CHECKED CxTree *cx_stage_verify(const char *dir, bool thorough, GError **error);
 
 /* Whether the list of a published folder has this name at its top. */

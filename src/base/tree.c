@@ -1,6 +1,5 @@
 #include "base/tree.h"
 
-#include "base/digest.h"
 #include "base/fs.h"
 
 #include <dirent.h>
@@ -256,50 +255,68 @@ char *cx_tree_dump(const CxTree *tree)
 
 static bool stays_inside(const char *path)
 {
-    g_autofree char *framed = g_strconcat("/", path, "/", NULL);
-    return !strstr(framed, "//") && !strstr(framed, "/../");
+    for (const char *part = path;; part++) {
+        size_t length = strcspn(part, "/");
+        if (!length || (length == 2 && g_str_has_prefix(part, "..")))
+            return false;
+        if (!*(part += length))
+            return true;
+    }
 }
 
-/* g_strcompress does not take a backslash with nothing after it. */
-static bool is_escaped(const char *text)
+/* In place. g_strcompress does not take a backslash with nothing after it. */
+static bool unescape(char *text)
 {
-    for (; *text; text++)
-        if (*text == '\\' && !*++text)
+    if (!strchr(text, '\\'))
+        return true;
+    for (const char *at = text; *at; at++)
+        if (*at == '\\' && !*++at)
             return false;
+    g_autofree char *plain = g_strcompress(text);
+    memcpy(text, plain, strlen(plain) + 1);
     return true;
 }
 
-static bool parse_line(CxTree *tree, const char *line, const char *dir)
+/* `source` starts with the folder and a slash, which are `start` bytes. */
+static bool parse_line(CxTree *tree, char *line, GString *source, gsize start)
 {
-    g_auto(GStrv) fields = g_strsplit(line, "\t", 6);
+    enum { FLAGS, PATH, SIZE, TIME, DIGEST, FIELDS, TARGET = SIZE };
+    char *fields[FIELDS];
+    int count = 0;
     bool is_link = *line == 'l';
-    if (g_strv_length(fields) != (is_link ? 3 : 5) || !is_escaped(fields[1]) ||
-        !is_escaped(fields[2]))
+    while (line && count < FIELDS)
+        fields[count++] = strsep(&line, "\t");
+    if (line || count != (is_link ? TARGET + 1 : FIELDS) || !unescape(fields[PATH]) ||
+        !unescape(fields[TARGET]) || !stays_inside(fields[PATH]))
         return false;
-    g_autofree char *path = g_strcompress(fields[1]);
-    g_autofree char *target = is_link ? g_strcompress(fields[2]) : NULL;
-    g_autofree char *source = is_link ? NULL : g_strconcat(dir, "/", path, NULL);
-    CxEntry entry = {.link = target, .source = source, .shareable = true};
-    entry.executable = strchr(fields[0], 'x');
-    entry.generated = strchr(fields[0], 'g');
-    if (!is_link) {
-        entry.size = g_ascii_strtoull(fields[2], NULL, 10);
-        entry.mtime = g_ascii_strtoll(fields[3], NULL, 10);
-        entry.sha256 = *fields[4] ? fields[4] : NULL;
+
+    CxEntry entry = {.shareable = true,
+                     .executable = strchr(fields[FLAGS], 'x'),
+                     .generated = strchr(fields[FLAGS], 'g')};
+    if (is_link) {
+        entry.link = fields[TARGET];
+    } else {
+        entry.source = g_string_append(g_string_truncate(source, start), fields[PATH])->str;
+        entry.size = g_ascii_strtoull(fields[SIZE], NULL, 10);
+        entry.mtime = g_ascii_strtoll(fields[TIME], NULL, 10);
+        entry.sha256 = *fields[DIGEST] ? fields[DIGEST] : NULL;
     }
-    cx_tree_put(tree, path, &entry);
-    return stays_inside(path);
+    cx_tree_put(tree, fields[PATH], &entry);
+    return true;
 }
 
 CxTree *cx_tree_parse(const char *listing, const char *dir, GError **error)
 {
     g_autoptr(CxTree) tree = cx_tree_new();
+    g_autoptr(GString) line = g_string_new("");
+    g_autoptr(GString) source = g_string_append_c(g_string_new(dir), '/');
+    gsize start = source->len;
     const char *at = cx_text_after(listing, LISTING_HEADER);
     for (const char *end; at && (end = strchr(at, '\n')); at = end + 1) {
         if (g_str_equal(at, LISTING_FOOTER))
             return g_steal_pointer(&tree);
-        g_autofree char *line = g_strndup(at, (gsize)(end - at));
-        if (!parse_line(tree, line, dir))
+        g_string_append_len(g_string_truncate(line, 0), at, end - at);
+        if (!parse_line(tree, line->str, source, start))
             break;
     }
     cx_error_set(error, CX_ERROR_DAMAGED, "the list of the files in %s is damaged", dir);
@@ -310,26 +327,4 @@ CxTree *cx_tree_load(const char *listing_path, const char *dir, GError **error)
 {
     g_autofree char *listing = cx_fs_read(listing_path, MAX_LISTING_SIZE, NULL, error);
     return listing ? cx_tree_parse(listing, dir, error) : NULL;
-}
-
-bool cx_entry_verify(const CxEntry *entry, const char *dir, bool thorough, GError **error)
-{
-    g_autofree char *path = g_strconcat(dir, "/", entry->path, NULL);
-    struct stat status;
-    if (lstat(path, &status) != 0)
-        return cx_fail_as(error, CX_ERROR_DAMAGED, "%s is missing", entry->path);
-    bool same;
-    if (entry->link) {
-        g_autofree char *target = g_file_read_link(path, NULL);
-        same = g_strcmp0(target, entry->link) == 0;
-    } else if (!S_ISREG(status.st_mode) || (guint64)status.st_size != entry->size ||
-               (entry->executable && !(status.st_mode & S_IXUSR))) {
-        same = false;
-    } else if (entry->sha256 && (thorough || status.st_mtime != entry->mtime)) {
-        g_autofree char *sha256 = cx_digest_of_file(path, NULL);
-        same = g_strcmp0(sha256, entry->sha256) == 0;
-    } else {
-        same = status.st_mtime == entry->mtime;
-    }
-    return same || cx_fail_as(error, CX_ERROR_DAMAGED, "%s has changed", entry->path);
 }

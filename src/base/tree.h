@@ -56,8 +56,3 @@ void cx_tree_scan_only(CxTree *tree, const char *source, const char *path, CxSca
 char *cx_tree_dump(const CxTree *tree);
 CX_CHECKED CxTree *cx_tree_parse(const char *listing, const char *dir, GError **error);
 CX_CHECKED CxTree *cx_tree_load(const char *listing_path, const char *dir, GError **error);
-
-/* Fails if the entry's file under `dir` is not as listed. A file is hashed if its time has
- * changed, or always if `thorough`. */
-CX_CHECKED bool cx_entry_verify(const CxEntry *entry, const char *dir, bool thorough,
-                                GError **error);

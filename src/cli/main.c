@@ -7,6 +7,8 @@
 
 const CxCommand *const cx_commands[] = {
     &cx_command_setup,
+    &cx_command_add,
+    &cx_command_remove,
     &cx_command_run,
     &cx_command_check,
     &cx_command_bundle,

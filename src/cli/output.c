@@ -39,6 +39,11 @@ bool cx_output_is_quiet(void)
     return verbosity == CX_QUIET;
 }
 
+bool cx_output_is_verbose(void)
+{
+    return verbosity == CX_VERBOSE;
+}
+
 void cx_print(const char *format, ...)
 {
     va_list arguments;

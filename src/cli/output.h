@@ -12,6 +12,7 @@ typedef enum { CX_BOLD = 1, CX_RED = 31, CX_GREEN = 32, CX_YELLOW = 33 } CxStyle
 /* Routes GLib's log to standard error. */
 void cx_output_start(CxVerbosity verbosity);
 bool cx_output_is_quiet(void);
+bool cx_output_is_verbose(void);
 
 /* The text in a style, if the stream is a terminal and NO_COLOR is not set. */
 const char *cx_styled(FILE *stream, CxStyle style, const char *text);

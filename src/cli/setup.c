@@ -3,44 +3,31 @@
 #include "base/fs.h"
 #include "cli/outcome.h"
 #include "cli/output.h"
+#include "cli/request.h"
 #include "emit/preset.h"
 
-static CxRequest *request;
 static char *output, *lock;
 static gboolean locked, update, offline, dry_run, no_self_test, preset, accept_ndk_licence;
 
-static gboolean on_request(const char *option, const char *value, void *data, GError **error)
-{
-    (void)data;
-    if (!request)
-        request = cx_request_new();
-    return cx_request_add(request, option + 2, value, error);
-}
-
-#define REQUEST(name, text, value)                                                                 \
-    {                                                                                              \
-        name, 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, __extension__(void *) on_request,  \
-            text, value                                                                            \
-    }
 #define FLAG(name, variable, text)                                                                 \
     {                                                                                              \
         name, 0, 0, G_OPTION_ARG_NONE, &(variable), text, NULL                                     \
     }
 
 static const GOptionEntry options[] = {
-    REQUEST("cuda", "The CUDA release; X.Y is its newest known patch", "X.Y[.Z]"),
-    REQUEST("with", "Libraries by CMake's CUDA:: names, all, or qemu", "NAME,..."),
-    REQUEST("gpu", "GPU architectures to build for by default", "SM,..."),
-    REQUEST("from", "A toolkit, packages or a redist server; repeatable", "PATH|URL"),
-    REQUEST("cudnn", "The cuDNN release for --with cudnn", "X.Y.Z"),
-    REQUEST("cc", "The cross compiler, a gcc or clang", "PROGRAM"),
-    REQUEST("sysroot", "A board's root file system", "DIR|ARCHIVE"),
-    REQUEST("apt", "Build the sysroot from this repository; repeatable",
-            "'URL SUITE [COMPONENT...]'"),
-    REQUEST("keyring", "The keys that sign those repositories", "FILE"),
-    REQUEST("packages", "More packages in the sysroot", "NAME,..."),
-    REQUEST("ndk", "The Android NDK", "DIR"),
-    REQUEST("api", "The Android API level", "N"),
+    CX_REQUEST_OPTION("cuda", "The CUDA release; X.Y is its newest known patch", "X.Y[.Z]"),
+    CX_REQUEST_OPTION("with", "Libraries by CMake's CUDA:: names, all, or qemu", "NAME,..."),
+    CX_REQUEST_OPTION("gpu", "GPU architectures to build for by default", "SM,..."),
+    CX_REQUEST_OPTION("from", "A toolkit, packages or a redist server; repeatable", "PATH|URL"),
+    CX_REQUEST_OPTION("cudnn", "The cuDNN release for --with cudnn", "X.Y.Z"),
+    CX_REQUEST_OPTION("cc", "The cross compiler, a gcc or clang", "PROGRAM"),
+    CX_REQUEST_OPTION("sysroot", "A board's root file system", "DIR|ARCHIVE"),
+    CX_REQUEST_OPTION("apt", "Build the sysroot from this repository; repeatable",
+                      "'URL SUITE [COMPONENT...]'"),
+    CX_REQUEST_OPTION("keyring", "The keys that sign those repositories", "FILE"),
+    CX_REQUEST_OPTION("packages", "More packages in the sysroot", "NAME,..."),
+    CX_REQUEST_OPTION("ndk", "The Android NDK", "DIR"),
+    CX_REQUEST_OPTION("api", "The Android API level", "N"),
     FLAG("accept-ndk-license", accept_ndk_licence, "Accept Google's terms, to download an NDK"),
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The kit's folder (.cudaxc/TARGET)", "DIR"},
     {"lock", 0, 0, G_OPTION_ARG_FILENAME, &lock, "The lock file (cudaxc.lock)", "FILE"},
@@ -57,8 +44,16 @@ static const GOptionEntry options[] = {
 static bool set_up(CxCache *cache, const char *target, const char *project, json_t *results,
                    GError **error)
 {
-    const CxSetupOptions wanted = {target, request, project, output,        lock,
-                                   locked, update,  dry_run, !no_self_test, accept_ndk_licence};
+    const CxSetupOptions wanted = {.target = target,
+                                   .request = cx_given_request(),
+                                   .project = project,
+                                   .output = output,
+                                   .lock = lock,
+                                   .locked = locked,
+                                   .update = update,
+                                   .dry_run = dry_run,
+                                   .self_test = !no_self_test,
+                                   .accept_ndk_licence = accept_ndk_licence};
     g_autoptr(CxSetup) setup = cx_setup(cache, &wanted, error);
     const char *preset_name = NULL;
     if (!setup ||
@@ -76,14 +71,15 @@ static bool set_up_all(CxCache *cache, json_t *results, GError **error)
 {
     const char *path = lock ? lock : cx_lock_find();
     if (!path || !cx_fs_exists(path))
-        return cx_fail_usage(error, "there is no %s to take the targets from; name one, as in: %s",
+        return cx_fail_usage(error,
+                             "there is no %s to take the targets from; name a TARGET, as in: %s",
                              lock ? lock : CX_LOCK_NAME " here or above", cx_command_setup.example);
     g_autoptr(CxLock) file = cx_lock_read(path, error);
     g_autoptr(CxList) targets = file ? cx_lock_targets(file) : NULL;
     if (!targets)
         return false;
-    if (!targets->len || (targets->len > 1 && (output || request->given)))
-        return cx_fail_usage(error, "%s has %s; name the target that is meant", path,
+    if (!targets->len || (targets->len > 1 && (output || cx_given_request()->given)))
+        return cx_fail_usage(error, "%s has %s; name the TARGET that is meant", path,
                              targets->len ? cx_list_join(targets, " and ") : "no target");
 
     g_autoptr(CxList) failures = cx_list_new();
@@ -103,8 +99,6 @@ static bool run(CxCall *call, GError **error)
 {
     if (locked && update)
         return cx_fail_usage(error, "--locked keeps the lock and --update changes it; choose one");
-    if (!request)
-        request = cx_request_new();
     const char *target = cx_list_last(call->arguments);
     g_autoptr(json_t) results = call->json ? json_array() : NULL;
     g_autoptr(CxCache) cache = cx_cache_for_command(offline, error);

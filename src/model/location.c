@@ -18,28 +18,45 @@ static const char *server_of(const char *url)
     return cx_text_capture(url, "\\A([a-z]+://[^/]*)");
 }
 
+/* What is refused is not shown: it may hold a password or a token. */
+static const char *refuse(const char *what, GError **error)
+{
+    cx_error_set(error, CX_ERROR_USAGE,
+                 "cannot use the %s: give a folder, or an http or https URL with no query, and "
+                 "percent-encode any password",
+                 what);
+    return NULL;
+}
+
+/* A mistyped URL reads as a path, which later messages would print. */
+static const char *parse_path(const char *path, GError **error)
+{
+    if (cx_text_capture(path, "(?s)(:.*@|://|\\A[^/]*@[^/]*\\.[a-zA-Z]+(?:[:/]|\\z))") &&
+        !cx_fs_exists(path))
+        return refuse("address", error);
+    return cx_path_absolute(path);
+}
+
 const char *cx_location_parse(const char *text, GError **error)
 {
+    const char *trimmed = cx_text_capture(text, "(?s)\\A\\s*([A-Za-z][A-Za-z0-9+]*://.*?)\\s*\\z");
+    text = trimmed ? trimmed : text;
     const char *scheme = cx_text_capture(text, "\\A([A-Za-z][A-Za-z0-9+]*)://");
     if (!scheme && !g_str_has_prefix(text, "file:/"))
-        return cx_path_absolute(text);
+        return parse_path(text, error);
     if (!scheme || g_ascii_strcasecmp(scheme, "file") == 0) {
-        g_autofree char *path = g_filename_from_uri(text, NULL, error);
-        return path ? cx_path_absolute(path) : NULL;
+        g_autofree char *path = g_filename_from_uri(text, NULL, NULL);
+        return path ? parse_path(path, error) : refuse("file:// address", error);
     }
+
     g_autofree char *lower = g_ascii_strdown(scheme, -1);
     const char *rest = text + strlen(scheme) + 3;
     const char *user = cx_text_capture(rest, "\\A([^/]*)@");
     const char *url = cx_format("%s://%s", lower, user ? rest + strlen(user) + 1 : rest);
-    /* A refused URL is not shown: it may hold a password or a token. */
+    /* With a slash in the password, its start reads as a port and its end as the path. */
     if (!cx_location_is_url(url) || strpbrk(url, "?# \t\r\n") ||
-        !g_uri_is_valid(url, G_URI_FLAGS_NONE, NULL)) {
-        cx_error_set(error, CX_ERROR_USAGE,
-                     "cannot use the %s:// address: give a folder, or an http or https URL with no "
-                     "query, and percent-encode any password",
-                     lower);
-        return NULL;
-    }
+        !g_uri_is_valid(url, G_URI_FLAGS_NONE, NULL) || cx_text_capture(url, "(://[^/]*:.*@)"))
+        return refuse(cx_format("%s:// address", lower), error);
     if (user)
         g_datalist_set_data(&credentials, server_of(url), (char *)user);
     return url;

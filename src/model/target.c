@@ -43,7 +43,7 @@ static const struct {
     {"default-cuda", VERSION},
     {"cudnn", VERSION},
     {"driver", VERSION},
-    {"compat", NULL},
+    {"compat", VERSION},
     {"gpu", NULL},
     {"gpu-name", NULL},
     {"model", NULL},

@@ -2,6 +2,7 @@
 
 #include "assemble/root.h"
 #include "setup/place.h"
+#include "source/feasible.h"
 #include "source/plan.h"
 #include "toolchain/decide.h"
 
@@ -63,16 +64,31 @@ static bool check_root(CxContents *contents, const CxPlan *plan, const CxPlan *k
     return tree && cx_root_check_release(contents->target, tree, error);
 }
 
+/* On every run, so that no warning depends on what the cache has. */
+static bool check_feasible(const CxTarget *target, const CxPlan *plan, GError **error)
+{
+    g_autoptr(CxList) warnings = cx_list_new();
+    if (!cx_feasible_check(target, plan->request->gpu, plan->cuda, plan->flavour, warnings, error))
+        return false;
+    CX_EACH (const char *, warning, warnings)
+        g_warning("%s", warning);
+    return true;
+}
+
 static bool resolve(CxSetup *setup, CxContents *contents, const CxSetupOptions *options,
                     const CxPlan *kept, GError **error)
 {
     CxPlan *plan = setup->plan;
     const CxToolchainQuestion question = {contents, plan, kept, !options->locked,
                                           options->accept_ndk_licence};
-    return cx_plan_cuda(contents, kept, plan, error) && check_root(contents, plan, kept, error) &&
+    const CxRequest *request = plan->request;
+    return cx_feasible_check(setup->target, request->gpu, request->cuda, NULL, NULL, error) &&
+           cx_plan_cuda(contents, kept, plan, error) && check_root(contents, plan, kept, error) &&
+           check_feasible(setup->target, plan, error) &&
            cx_toolchain_decide_early(&question, error) &&
            cx_plan_sysroot(contents, kept, cx_toolchain_packaged_gcc(plan), plan, error) &&
-           decide_compiler(setup, &question, options->dry_run, error);
+           decide_compiler(setup, &question, options->dry_run, error) &&
+           cx_toolchain_decide_emulator(&question, error);
 }
 
 bool cx_setup_decide(CxSetup *setup, CxContents *contents, const CxSetupOptions *options,

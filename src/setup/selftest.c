@@ -24,14 +24,16 @@ static bool write_source(const char *dir, const char *name, GError **error)
     return cx_fs_write(cx_format("%s/%s", dir, name), source, size, error);
 }
 
+bool cx_self_test_has_kernels(const CxKit *kit)
+{
+    return kit->bits == 64 || cx_version_within(kit->cuda_version, NULL, "11");
+}
+
 static bool build(const CxKit *kit, const char *dir, GError **error)
 {
     const char *nvcc = cx_kit_path(kit, "bin/nvcc");
     const char *libraries = cx_format("-L%s/lib", cx_kit_path(kit, kit->target_dir));
-    if (kit->bits == 32 && cx_version_within(kit->cuda_version, "11", NULL)) {
-        g_warning("nvcc %s cannot compile kernels for 32-bit Arm; the kit serves C and C++ that "
-                  "call CUDA",
-                  kit->cuda_version);
+    if (!cx_self_test_has_kernels(kit)) {
         return write_source(dir, "host.c", error) &&
                run(dir, cx_kit_path(kit, cx_format("bin/%s-gcc", kit->triple)),
                    "host.c -o program -lcudart -lcuda", libraries, error);
@@ -60,9 +62,7 @@ static bool judge(const CxKit *kit, const char *dir, GError **error)
     for (guint i = 0; i < report->findings->len; i++) {
         const CxFinding *finding = &g_array_index(report->findings, CxFinding, i);
         /* A release newer than the driver is the user's choice, and cuda-compat makes it work. */
-        if (g_str_equal(finding->rule, "cuda-version"))
-            g_warning("of a program built with this kit: %s", finding->message);
-        else if (finding->is_error)
+        if (finding->is_error && !g_str_equal(finding->rule, "cuda-version"))
             return cx_fail(error, "its program breaks the rule %s: %s", finding->rule,
                            finding->message);
     }

@@ -3,6 +3,7 @@
 #include "base/fs.h"
 #include "setup/entry.h"
 #include "setup/place.h"
+#include "setup/selftest.h"
 
 static void ignore_in_git(const char *place)
 {
@@ -17,15 +18,30 @@ static bool publish(const CxSetup *setup, CxRefresh *refresh, json_t *old_entry,
                     GError **error)
 {
     const char *name = setup->target->name;
-    if (changes_lock && !cx_lock_save(setup->lock, name, refresh->kit->lock_entry, error))
+    const char *held = refresh->stage ? cx_path_parent(setup->place) : NULL;
+    if (changes_lock && !cx_lock_save(setup->lock, name, refresh->kit->lock_entry, held, error))
         return false;
     if (!cx_refresh_publish(refresh, error)) {
         if (changes_lock)
-            cx_ignore(cx_lock_save(setup->lock, name, old_entry, NULL));
+            cx_ignore(cx_lock_save(setup->lock, name, old_entry, held, NULL));
         return false;
     }
     ignore_in_git(setup->place);
     return true;
+}
+
+/* What only the finished description tells. */
+static void warn_of_limits(const CxKit *kit, const CxTarget *target)
+{
+    if (!cx_self_test_has_kernels(kit))
+        g_warning("nvcc %s cannot compile kernels for 32-bit Arm; the kit serves C and C++ that "
+                  "call CUDA",
+                  kit->cuda_version);
+    if (kit->driver && !cx_target_get(target, "driver") &&
+        cx_version_compare(cx_version_fields(kit->cuda_version, 2), kit->driver) > 0)
+        g_warning("CUDA %s is newer than the driver of the sysroot's JetPack, which is of CUDA %s; "
+                  "programs may need cuda-compat on the board",
+                  cx_version_fields(kit->cuda_version, 2), kit->driver);
 }
 
 static bool make_kit(CxSetup *setup, CxContents *contents, const CxSetupOptions *options,
@@ -58,6 +74,7 @@ static bool make_kit(CxSetup *setup, CxContents *contents, const CxSetupOptions 
     }
     if (!publish(setup, &refresh, old_entry, changes_lock, error))
         return false;
+    warn_of_limits(refresh.kit, setup->target);
     setup->change = refresh.change;
     setup->kit = g_steal_pointer(&refresh.kit);
     return true;

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/fs.h"
+#include "base/verify.h"
 #include "model/location.h"
 
 #include <errno.h>
@@ -68,17 +69,14 @@ int cx_cache_lock_entry(const CxCache *cache, const CxArtifact *artifact, GError
     return cx_fs_lock(fd, true, artifact->name, error) ? g_steal_fd(&fd) : -1;
 }
 
-CxTree *cx_cache_tree(const CxCache *cache, const char *sha256, bool thorough, GError **error)
+CxTree *cx_cache_tree(const CxCache *cache, const char *sha256, GError **error)
 {
     const char *dir = cx_cache_path(cache, "trees", sha256);
     const char *files = cx_format("%s/files", dir);
     g_autoptr(CxTree) tree = cx_tree_load(cx_format("%s/index", dir), files, error);
-    if (!tree)
-        return NULL;
-    CX_EACH (const CxEntry *, entry, tree->entries)
-        if (!entry->link && !cx_entry_verify(entry, files, thorough, error))
-            return NULL;
-    return g_steal_pointer(&tree);
+    return tree && cx_tree_verify(tree, files, false, CX_VERIFY_AND_MEND, error)
+               ? g_steal_pointer(&tree)
+               : NULL;
 }
 
 const char *cx_cache_route(const CxCache *cache, const char *location, GError **error)

@@ -47,9 +47,8 @@ const char *cx_cache_path(const CxCache *cache, const char *area, const char *na
 CX_CHECKED int cx_cache_lock_entry(const CxCache *cache, const CxArtifact *artifact,
                                    GError **error);
 
-/* The unpacked archive, after cx_entry_verify on each file. */
-CX_CHECKED CxTree *cx_cache_tree(const CxCache *cache, const char *sha256, bool thorough,
-                                 GError **error);
+/* The unpacked archive, if its files are as listed. */
+CX_CHECKED CxTree *cx_cache_tree(const CxCache *cache, const char *sha256, GError **error);
 
 /* Where a location's bytes are read: itself, or its place in the mirror. */
 CX_CHECKED const char *cx_cache_route(const CxCache *cache, const char *location, GError **error);

@@ -120,20 +120,20 @@ static bool with_transfer(Batch *batch, const CxArtifact *artifact,
 static bool fetch_tree(Batch *batch, const CxArtifact *artifact, GError **error)
 {
     const CxCache *cache = batch->cache;
-    CxTree *tree = cx_cache_tree(cache, artifact->sha256, false, NULL);
+    CxTree *tree = cx_cache_tree(cache, artifact->sha256, NULL);
     if (!tree) {
         g_auto(CxFd) lock = cx_cache_lock_entry(cache, artifact, error);
         if (lock < 0)
             return false;
         g_autoptr(GError) lack = NULL;
-        tree = cx_cache_tree(cache, artifact->sha256, false, &lack);
+        tree = cx_cache_tree(cache, artifact->sha256, &lack);
         if (g_error_matches(lack, CX_ERROR, CX_ERROR_DAMAGED))
             g_message("The cache's copy of %s is damaged (%s); making it again", artifact->name,
                       lack->message);
         if (!tree && !cx_location_is_url(artifact->location))
             g_message("Unpacking %s", cx_path_name(artifact->location));
         if (!tree && (!with_transfer(batch, artifact, make_tree, error) ||
-                      !(tree = cx_cache_tree(cache, artifact->sha256, false, error))))
+                      !(tree = cx_cache_tree(cache, artifact->sha256, error))))
             return false;
     }
     /* The folder's time is the entry's last use, which pruning goes by. */

@@ -2,7 +2,9 @@
 
 #include "base/digest.h"
 #include "base/fs.h"
+#include "base/verify.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -56,6 +58,20 @@ static bool remove_damaged(const CxCache *cache, const CxCacheEntry *entry, cons
     return lock >= 0 && cx_fs_remove(cx_cache_path(cache, area, entry->sha256), error);
 }
 
+/* Kits may share a damaged file, so it gets a new time, which makes their next setup look at it. */
+static const char *find_damage(const char *dir)
+{
+    const char *files = cx_format("%s/files", dir);
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(CxTree) tree = cx_tree_load(cx_format("%s/index", dir), files, &fault);
+    if (tree)
+        CX_EACH (const CxEntry *, file, tree->entries)
+            if (!file->link && !cx_interrupt_signal() &&
+                !cx_entry_verify(file, files, CX_VERIFY_THOROUGH, fault ? NULL : &fault))
+                utimensat(AT_FDCWD, file->source, NULL, 0);
+    return fault ? cx_intern(fault->message) : NULL;
+}
+
 bool cx_cache_verify(const CxCache *cache, const CxCacheEntry *entry, const char **damage,
                      GError **error)
 {
@@ -66,11 +82,11 @@ bool cx_cache_verify(const CxCache *cache, const CxCacheEntry *entry, const char
         if (!remove_damaged(cache, entry, "archives", error))
             return false;
     }
-    g_autoptr(GError) fault = NULL;
-    g_autoptr(CxTree) tree = cx_cache_tree(cache, entry->sha256, true, &fault);
-    if (tree || !cx_fs_exists(cx_cache_path(cache, "trees", entry->sha256)))
-        return true;
-    *damage = cx_intern(fault->message);
+    const char *dir = cx_cache_path(cache, "trees", entry->sha256);
+    const char *fault = cx_fs_exists(dir) ? find_damage(dir) : NULL;
+    if (!fault)
+        return cx_interrupt_check(error);
+    *damage = fault;
     return remove_damaged(cache, entry, "trees", error);
 }
 

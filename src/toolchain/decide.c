@@ -1,6 +1,7 @@
 #include "toolchain/decide.h"
 
 #include "source/apt.h"
+#include "source/apt_tools.h"
 #include "toolchain/probe.h"
 
 static const CxOptions compiler_options = CX_OPTION_CUDA | CX_OPTION_FROM | CX_OPTION_CC |
@@ -41,11 +42,44 @@ static bool has_usable_installed(const CxToolchainQuestion *question)
     return ranked->len;
 }
 
+static int board_gcc(const CxToolchainQuestion *question, const CxTree *root)
+{
+    int own = cx_text_number(cx_target_get(question->contents->target, "gcc"));
+    if (!own && root)
+        own = cx_text_number(cx_probe_headers_version(root, G_MAXINT));
+    CX_EACH (const CxArtifact *, artifact, question->plan->artifacts)
+        if (!own && artifact->role == CX_ROLE_SYSROOT)
+            own = cx_text_number(cx_text_after(artifact->name, "libstdc++-"));
+    return own;
+}
+
+static CxToolQuery tool_query(const CxToolchainQuestion *question, const char *os_release)
+{
+    return (CxToolQuery){question->contents->cache, question->contents->target,
+                         question->plan->request, os_release, question->plan->artifacts};
+}
+
 /* `root` is the board's own, whose distribution is meant; or NULL for the sysroot's repositories.
  */
 static bool add_packages(const CxToolchainQuestion *question, const CxTree *root, GError **error)
 {
-    (void)question, (void)root, (void)error;
+    CxPlan *plan = question->plan;
+    g_autofree char *os_release = root ? cx_tree_read(root, "etc/os-release") : NULL;
+    if (root && !os_release)
+        os_release = cx_tree_read(root, "usr/lib/os-release");
+    g_autoptr(CxArtifacts) found = cx_artifacts_new();
+    CxToolQuery query = tool_query(question, os_release);
+    query.artifacts = found;
+    const char *version = NULL;
+    if (!cx_apt_resolve_compiler(&query, root ? board_gcc(question, root) : 0,
+                                 cx_limits_of_release(plan->cuda).gcc, error))
+        return false;
+    /* Packages for other build machines alone would not be this kit's compiler. */
+    if (cx_apt_find_compiler(found, cx_target_host(NULL)->cpu, &version)) {
+        CX_EACH (const CxArtifact *, artifact, found)
+            cx_artifacts_add(plan->artifacts, artifact);
+        plan->compiler = cx_format("gcc %s", version);
+    }
     return true;
 }
 
@@ -62,17 +96,6 @@ bool cx_toolchain_decide_early(const CxToolchainQuestion *question, GError **err
     }
     return is_named(plan) || target->pins_compiler || plan->request->sysroot ||
            !cx_apt_has_repositories(target, plan->request) || add_packages(question, NULL, error);
-}
-
-static int board_gcc(const CxToolchainQuestion *question, const CxTree *root)
-{
-    int own = cx_text_number(cx_target_get(question->contents->target, "gcc"));
-    if (!own && root)
-        own = cx_text_number(cx_probe_headers_version(root, G_MAXINT));
-    CX_EACH (const CxArtifact *, artifact, question->plan->artifacts)
-        if (!own && artifact->role == CX_ROLE_SYSROOT)
-            own = cx_text_number(cx_text_after(artifact->name, "libstdc++-"));
-    return own;
 }
 
 typedef struct {
@@ -170,4 +193,21 @@ bool cx_toolchain_decide(const CxToolchainQuestion *question, CxCompiler *instal
         g_warning("the lock was made with %s, and this kit uses %s; --update records this one",
                   plan->compiler, installed->label);
     return true;
+}
+
+bool cx_toolchain_decide_emulator(const CxToolchainQuestion *question, GError **error)
+{
+    const CxTarget *target = question->contents->target;
+    const CxPlan *locked = question->locked, *plan = question->plan;
+    if (!cx_list_has(plan->request->with, "qemu"))
+        return true;
+    if (!cx_target_get(target, "qemu"))
+        return cx_fail_usage(error, "--with qemu: qemu cannot run programs for %s", target->name);
+    if (locked && cx_list_has(locked->request->with, "qemu") &&
+        cx_request_agrees(locked->request, plan->request, CX_OPTION_APT)) {
+        cx_artifacts_add_role(plan->artifacts, locked->artifacts, CX_ROLE_EMULATOR);
+        return true;
+    }
+    const CxToolQuery query = tool_query(question, NULL);
+    return cx_apt_resolve_emulator(&query, error);
 }

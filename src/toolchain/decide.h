@@ -21,5 +21,8 @@ CX_CHECKED bool cx_toolchain_decide_early(const CxToolchainQuestion *question, G
 CX_CHECKED bool cx_toolchain_decide(const CxToolchainQuestion *question, CxCompiler *installed,
                                     GError **error);
 
+/* Adds the package of qemu, if the request asks for it. */
+CX_CHECKED bool cx_toolchain_decide_emulator(const CxToolchainQuestion *question, GError **error);
+
 /* The major version of the distribution's gcc that the plan fetches; 0 if it fetches none. */
 int cx_toolchain_packaged_gcc(const CxPlan *plan);

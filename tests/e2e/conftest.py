@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from support import apt, real, redist
@@ -112,6 +113,17 @@ def repository(tmp_path):
     """Serves a copy of the signed repository of Debian 11."""
     with Server(link_copy(apt.bullseye_repository(), tmp_path / "repository")) as started:
         yield started
+
+
+@pytest.fixture
+def bare_path(tmp_path):
+    """A PATH with everything but cross compilers, their binutils and qemu."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    for program in Path("/usr/bin").iterdir():
+        if not program.name.startswith(("aarch64-", "qemu-")):
+            os.symlink(program, folder / program.name)
+    return folder
 
 
 @pytest.fixture

@@ -131,7 +131,7 @@ TEST(lock_round_trip)
         const char *target = cx_format("target-%d", g_rand_int_range(random, 0, 4));
         g_autoptr(CxPlan) plan = random_plan(random, dir);
         g_autoptr(json_t) entry = cx_plan_to_json(plan, dir);
-        assert_true(cx_lock_save(path, target, entry, NULL));
+        assert_true(cx_lock_save(path, target, entry, NULL, NULL));
         g_autofree char *text = cx_fs_read(path, 1 << 20, NULL, NULL);
         g_autofree char *windows = cx_text_replace(text, "\n", "\r\n");
         g_autoptr(CxLock) lock = cx_lock_parse(windows, strlen(windows), path, NULL);
@@ -149,7 +149,7 @@ TEST(lock_round_trip)
                         g_strcmp0(other->host, artifact->host) == 0);
         }
         g_autoptr(json_t) same = cx_plan_to_json(read, dir);
-        assert_true(cx_lock_save(path, target, same, NULL));
+        assert_true(cx_lock_save(path, target, same, NULL, NULL));
         g_autofree char *again = cx_fs_read(path, 1 << 20, NULL, NULL);
         assert_string_equal(again, text);
     }

@@ -1,0 +1,95 @@
+#include "base/verify.h"
+
+#include "base/digest.h"
+#include "base/fs.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* `name` is relative to `fd`, which saves the kernel the walk from the top for every file. */
+typedef struct {
+    int fd;
+    const char *name;
+} Place;
+
+static bool has_bytes(const CxEntry *entry, Place place)
+{
+    g_auto(CxFd) fd = openat(place.fd, place.name, O_RDONLY | O_CLOEXEC);
+    g_autoptr(CxDigest) digest = cx_digest_new();
+    g_autofree char *sha256 = fd >= 0 && cx_digest_add_fd(digest, fd, place.name, NULL, NULL)
+                                  ? cx_digest_hex(digest)
+                                  : NULL;
+    return cx_text_equal(sha256, entry->sha256);
+}
+
+static bool has_target(const CxEntry *entry, Place place)
+{
+    char target[PATH_MAX];
+    ssize_t length = readlinkat(place.fd, place.name, target, sizeof target);
+    return length == (ssize_t)strlen(entry->link) && !memcmp(target, entry->link, (size_t)length);
+}
+
+static mode_t right_mode(const CxEntry *entry, mode_t mode)
+{
+    mode_t readable = (mode & 0444) | S_IRUSR;
+    mode_t runnable = (mode & 0111) | (mode & S_IXUSR ? 0 : readable >> 2);
+    if (entry->generated)
+        return (mode & 0777) | (entry->executable ? runnable : 0);
+    return readable | (entry->executable ? runnable : 0);
+}
+
+static bool verify(const CxEntry *entry, Place place, CxVerify how, GError **error)
+{
+    struct stat status;
+    if (fstatat(place.fd, place.name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return cx_fail_as(error, CX_ERROR_DAMAGED, "%s is missing", entry->path);
+    if (entry->link)
+        return has_target(entry, place) ||
+               cx_fail_as(error, CX_ERROR_DAMAGED, "%s has changed", entry->path);
+
+    mode_t mode = right_mode(entry, status.st_mode);
+    bool has_mode = how == CX_VERIFY_BYTES || mode == (status.st_mode & 0777);
+    bool has_time = status.st_mtime == entry->mtime;
+    bool is_hashed = entry->sha256 && (how == CX_VERIFY_THOROUGH || !has_time || !has_mode);
+    if (!S_ISREG(status.st_mode) || (guint64)status.st_size != entry->size ||
+        !(is_hashed ? has_bytes(entry, place) : has_time))
+        return cx_fail_as(error, CX_ERROR_DAMAGED, "%s has changed", entry->path);
+    /* A cache that is read-only or another user's serves as it is, if its programs run. */
+    if (has_mode || (how == CX_VERIFY_AND_MEND && (fchmodat(place.fd, place.name, mode, 0) == 0 ||
+                                                   !entry->executable || status.st_mode & S_IXUSR)))
+        return true;
+    return cx_fail_as(error, CX_ERROR_DAMAGED, "the mode of %s has changed", entry->path);
+}
+
+bool cx_entry_verify(const CxEntry *entry, const char *dir, CxVerify how, GError **error)
+{
+    g_autofree char *path = g_strconcat(dir, "/", entry->path, NULL);
+    return verify(entry, (Place){AT_FDCWD, path}, how, error);
+}
+
+bool cx_tree_verify(const CxTree *tree, const char *dir, bool has_links, CxVerify how,
+                    GError **error)
+{
+    g_auto(CxFd) fd = -1;
+    const char *opened = NULL; /* A path in the folder that `fd` is. */
+    size_t opened_length = 0;
+    CX_EACH (const CxEntry *, entry, tree->entries) {
+        if (entry->link && !has_links)
+            continue;
+        const char *name = cx_path_name(entry->path);
+        size_t length = (size_t)(name - entry->path);
+        if (!opened || length != opened_length || strncmp(opened, entry->path, length) != 0) {
+            g_autofree char *folder = g_strdup_printf("%s/%.*s", dir, (int)length, entry->path);
+            if (fd >= 0)
+                close(fd);
+            fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+            opened = entry->path;
+            opened_length = length;
+        }
+        if (!verify(entry, (Place){fd, name}, how, error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,18 @@
+/* Whether the files in a folder are still those that its listing names. */
+#pragma once
+
+#include "base/tree.h"
+
+/* A file is hashed if its time has changed. A file from a source must also be read-only, since it
+ * may be a hard link that the cache and other kits share. */
+typedef enum {
+    CX_VERIFY_BYTES,    /* Modes do not count. */
+    CX_VERIFY_AND_MEND, /* A file that has only got another mode gets its own back. */
+    CX_VERIFY_THOROUGH, /* Every file is hashed, and another mode is damage. */
+} CxVerify;
+
+CX_CHECKED bool cx_entry_verify(const CxEntry *entry, const char *dir, CxVerify how,
+                                GError **error);
+/* The cache makes no links, so there they are not looked for. */
+CX_CHECKED bool cx_tree_verify(const CxTree *tree, const char *dir, bool has_links, CxVerify how,
+                               GError **error);

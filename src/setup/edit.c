@@ -1,0 +1,135 @@
+#include "setup/edit.h"
+
+#include "base/fs.h"
+#include "io/signature.h"
+#include "model/apt_line.h"
+
+#include <string.h>
+
+enum { MAX_KEY_SIZE = 4 << 20 };
+
+/* The same text for a key whether its file is binary or armoured. */
+static const char *read_key(const char *path, GError **error)
+{
+    size_t size = 0;
+    char *bytes = cx_fs_read(path, MAX_KEY_SIZE, &size, error);
+    g_autoptr(GBytes) file = bytes ? g_bytes_new_take(bytes, size) : NULL;
+    g_autoptr(GByteArray) key = g_byte_array_new();
+    if (!file || !cx_keyring_add(key, file, path, error))
+        return NULL;
+    g_autofree char *text = g_base64_encode(key->data, key->len);
+    return cx_intern(text);
+}
+
+static bool take_out(CxList *list, const char *item)
+{
+    guint at = 0;
+    bool is_found = g_ptr_array_find_with_equal_func(list, item, g_str_equal, &at);
+    if (is_found)
+        g_ptr_array_remove_index(list, at);
+    return is_found;
+}
+
+/* NAME, NAME=VERSION and NAME_VERSION_ARCH.deb are one package. */
+static const char *package_name(const char *item)
+{
+    const char *name = cx_path_name(item);
+    return cx_format("%.*s", (int)strcspn(name, "=_"), name);
+}
+
+static bool take_out_package(CxList *packages, const char *item)
+{
+    CX_EACH (const char *, held, packages)
+        if (g_str_equal(package_name(held), package_name(item)))
+            return take_out(packages, held);
+    return false;
+}
+
+/* A repository is known by its address and suite, whatever options stand before them. */
+static bool take_out_repository(CxList *lines, const char *item)
+{
+    g_autoptr(CxAptLine) wanted = cx_apt_line_parse(item, NULL);
+    CX_EACH (const char *, held, lines) {
+        g_autoptr(CxAptLine) line = cx_apt_line_parse(held, NULL);
+        if (line && wanted && g_str_equal(line->base, wanted->base) &&
+            g_str_equal(line->suite, wanted->suite))
+            return take_out(lines, held);
+    }
+    return false;
+}
+
+/* The list that is changed is the one in force, which may be the board's. */
+static void spell_out_gpus(CxRequest *request, const CxRequest *change, const CxTarget *target)
+{
+    g_autoptr(CxList) own = cx_target_gpus(target, NULL);
+    if (change->gpu->len && !request->gpu->len)
+        cx_list_extend(request->gpu, own);
+}
+
+bool cx_edit_add(CxRequest *request, const CxRequest *change, const CxTarget *target,
+                 GError **error)
+{
+    spell_out_gpus(request, change, target);
+    CX_EACH (const char *, gpu, change->gpu)
+        cx_list_add_new(request->gpu, gpu);
+    CX_EACH (const char *, name, change->with)
+        cx_list_add_new(request->with, name);
+    CX_EACH (const char *, package, change->packages) {
+        take_out_package(request->packages, package);
+        cx_list_add(request->packages, package);
+    }
+    g_autoptr(CxList) files = cx_list_new();
+    cx_list_extend(files, change->keyring);
+    CX_EACH (const char *, line, change->apt) {
+        g_autoptr(CxList) named = cx_apt_line_keys(line);
+        CX_EACH (const char *, file, named)
+            if (!change->keyring->len || cx_fs_exists(file))
+                cx_list_add(files, file);
+        if (!cx_list_has(request->added_apt, line))
+            take_out_repository(request->added_apt, line);
+        cx_list_add_new(request->added_apt, line);
+    }
+    CX_EACH (const char *, file, files) {
+        const char *key = read_key(file, error);
+        if (!key)
+            return false;
+        cx_list_add_new(request->keys, key);
+    }
+    return true;
+}
+
+static bool fail_absent(const char *option, const char *item, const CxList *held, GError **error)
+{
+    return cx_fail(error, "--%s: the lock does not have %s%s", option, item,
+                   held && held->len ? cx_format(", only %s", cx_list_join(held, ", ")) : "");
+}
+
+bool cx_edit_remove(CxRequest *request, const CxRequest *change, const CxTarget *target,
+                    GError **error)
+{
+    spell_out_gpus(request, change, target);
+    CX_EACH (const char *, gpu, change->gpu)
+        if (!take_out(request->gpu, gpu))
+            return fail_absent("gpu", gpu, request->gpu, error);
+    CX_EACH (const char *, name, change->with)
+        if (!take_out(request->with, name))
+            return fail_absent("with", name, request->with, error);
+    CX_EACH (const char *, package, change->packages)
+        if (!take_out_package(request->packages, package))
+            return fail_absent("packages", package, request->packages, error);
+    CX_EACH (const char *, line, change->apt)
+        if (!take_out_repository(request->added_apt, line) &&
+            !take_out_repository(request->apt, line))
+            return fail_absent("apt", line, request->added_apt, error);
+    CX_EACH (const char *, file, change->keyring) {
+        if (take_out(request->keyring, file))
+            continue;
+        const char *key = read_key(file, error);
+        if (!key || !(take_out(request->keys, key) ||
+                      fail_absent("keyring", cx_format("the key in %s", file), NULL, error)))
+            return false;
+    }
+    if (change->apt->len && !request->added_apt->len)
+        g_ptr_array_set_size(request->keys, 0);
+    return true;
+}
