@@ -7,6 +7,7 @@
 #include "assemble/search.h"
 #include "assemble/sysroot.h"
 #include "assemble/toolchain.h"
+#include "assemble/tools.h"
 #include "base/data.h"
 #include "base/digest.h"
 #include "toolchain/choose.h"
@@ -138,6 +139,7 @@ bool cx_assembly_describe(const CxKitOrder *order, const CxKit *earlier, const C
         !try_installed_compiler(order, kit, error))
         return false;
     cx_board_describe(kit, target);
+    cx_tools_describe(&kit->tools, kit, stage->tree);
     kit->identity = identify_files(kit, stage->tree);
     return true;
 }

@@ -4,6 +4,7 @@
 
 #include "model/kit_board.h"
 #include "model/kit_search.h"
+#include "model/kit_tools.h"
 
 enum { CX_KIT_FORMAT = 1 };
 
@@ -57,6 +58,7 @@ typedef struct {
     CxList *library_dirs; /* Where the board's libraries are; empty if that is unknown. */
     json_t *owners;       /* Which package holds which libraries; see assemble/owners.h. */
     CxKitSearch search;
+    CxKitTools tools;
 
     const char *contents_key; /* A digest of all that decides the files taken from sources. */
     const char *inputs_key;   /* A digest of that, and of all that decides the generated files. */
