@@ -54,7 +54,8 @@ static bool take_over_sources(CxStage *stage, GError **error)
 bool cx_assembly_stage(const CxKitOrder *order, const CxKit *earlier, CxStage *stage,
                        GError **error)
 {
-    return (earlier ? take_over_sources(stage, error) : stage_sources(order, stage, error)) &&
+    return (order->pack ||
+            (earlier ? take_over_sources(stage, error) : stage_sources(order, stage, error))) &&
            (!cx_artifacts_find_role(order->artifacts, CX_ROLE_TOOLCHAIN) ||
             cx_toolchain_stage_launchers(stage, order->contents->target, error));
 }

@@ -14,6 +14,7 @@ typedef struct {
     const CxCompiler *installed;  /* NULL where the plan downloads the compiler. */
     const char *place, *lock;
     json_t *lock_entry; /* The plan as that lock has it, or will. */
+    const char *pack;   /* The location of a pack that stands in for the sources; or NULL. */
 } CxKitOrder;
 
 /* Where the compiler comes from, in words for the user. */
@@ -24,7 +25,7 @@ const char *cx_assembly_compiler_origin(const CxArtifacts *artifacts, const CxRe
 CX_CHECKED CxKit *cx_assembly_outline(const CxKitOrder *order, GError **error);
 
 /* Stages the files that come from sources. If `earlier` is not NULL, they are taken over from that
- * kit, which needs neither the cache nor the sources. */
+ * kit, which needs neither the cache nor the sources. A pack's are staged by cx_packed_stage. */
 CX_CHECKED bool cx_assembly_stage(const CxKitOrder *order, const CxKit *earlier, CxStage *stage,
                                   GError **error);
 

@@ -25,6 +25,12 @@ static const char *contents_key(const CxKitOrder *order, GError **error)
     cx_digest_add_text(digest, cx_data_build());
     cx_digest_add_text(digest, cx_target_describe(order->contents->target));
     cx_digest_add_text(digest, cx_list_join(libraries, ","));
+    /* With a key of its own, a pack's kit gets the real libraries at the next plain setup. */
+    if (order->pack) {
+        g_autofree char *entry = cx_json_dump(order->lock_entry);
+        cx_digest_add_text(digest, entry);
+        return cx_digest_text(digest);
+    }
     CX_EACH (const CxArtifact *, artifact, order->artifacts) {
         const CxTree *folder =
             artifact->sha256 ? NULL : cx_contents_load_one(order->contents, artifact, error);
@@ -105,6 +111,7 @@ CxKit *cx_assembly_outline(const CxKitOrder *order, GError **error)
     outline_tools(kit, order);
     kit->cuda_version = plan->cuda;
     kit->flavour = plan->flavour;
+    kit->is_packed = order->pack;
     kit->api = plan->request->api;
     cx_list_extend(kit->gpu, gpus);
     cx_list_extend(kit->with, plan->request->with);

@@ -91,6 +91,10 @@ static void print_choices(const CxSetup *setup, const CxList *gpus)
                  setup->installed.cxx ? cx_format(" (%s)", setup->installed.cxx) : "");
     if (!kit)
         return;
+    if (kit->is_packed)
+        cx_print(
+            "  Pack       large CUDA libraries can be linked but not run; setup without --packed\n"
+            "             fetches the real ones\n");
     if (kit->glibc && kit->sysroot)
         cx_print("  Sysroot    glibc %s\n", kit->glibc);
     else if (kit->glibc)

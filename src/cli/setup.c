@@ -5,8 +5,9 @@
 #include "cli/output.h"
 #include "cli/request.h"
 #include "emit/preset.h"
+#include "model/location.h"
 
-static char *output, *lock;
+static char *output, *lock, *packed;
 static gboolean locked, update, offline, dry_run, no_self_test, preset, accept_ndk_licence;
 
 #define FLAG(name, variable, text)                                                                 \
@@ -31,6 +32,8 @@ static const GOptionEntry options[] = {
     FLAG("accept-ndk-license", accept_ndk_licence, "Accept Google's terms, to download an NDK"),
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The kit's folder (.cudaxc/TARGET)", "DIR"},
     {"lock", 0, 0, G_OPTION_ARG_FILENAME, &lock, "The lock file (cudaxc.lock)", "FILE"},
+    {"packed", 0, 0, G_OPTION_ARG_FILENAME, &packed,
+     "Take the kit's files from a pack; implies --locked", "FILE|URL"},
     FLAG("locked", locked, "Fail if the lock would change"),
     FLAG("update", update, "Resolve afresh"),
     FLAG("offline", offline, "Open no socket"),
@@ -44,6 +47,9 @@ static const GOptionEntry options[] = {
 static bool set_up(CxCache *cache, const char *target, const char *project, json_t *results,
                    GError **error)
 {
+    const char *pack = packed ? cx_location_parse(packed, error) : NULL;
+    if (packed && !pack)
+        return false;
     const CxSetupOptions wanted = {.target = target,
                                    .request = cx_given_request(),
                                    .project = project,
@@ -53,7 +59,8 @@ static bool set_up(CxCache *cache, const char *target, const char *project, json
                                    .update = update,
                                    .dry_run = dry_run,
                                    .self_test = !no_self_test,
-                                   .accept_ndk_licence = accept_ndk_licence};
+                                   .accept_ndk_licence = accept_ndk_licence,
+                                   .pack = pack};
     g_autoptr(CxSetup) setup = cx_setup(cache, &wanted, error);
     const char *preset_name = NULL;
     if (!setup ||
@@ -78,7 +85,7 @@ static bool set_up_all(CxCache *cache, json_t *results, GError **error)
     g_autoptr(CxList) targets = file ? cx_lock_targets(file) : NULL;
     if (!targets)
         return false;
-    if (!targets->len || (targets->len > 1 && (output || cx_given_request()->given)))
+    if (!targets->len || (targets->len > 1 && (output || packed || cx_given_request()->given)))
         return cx_fail_usage(error, "%s has %s; name the TARGET that is meant", path,
                              targets->len ? cx_list_join(targets, " and ") : "no target");
 
@@ -97,6 +104,11 @@ static bool set_up_all(CxCache *cache, json_t *results, GError **error)
 
 static bool run(CxCall *call, GError **error)
 {
+    if (packed && (update || dry_run))
+        return cx_fail_usage(error,
+                             "--packed makes the kit that the lock describes; leave out --%s",
+                             update ? "update" : "dry-run");
+    locked = locked || packed;
     if (locked && update)
         return cx_fail_usage(error, "--locked keeps the lock and --update changes it; choose one");
     const char *target = cx_list_last(call->arguments);

@@ -51,6 +51,7 @@ static const CxField fields[] = {
     CX_FIELD(CxKit, sysroot, TEXT),
     CX_FIELD(CxKit, glibc, TEXT),
     CX_FIELD(CxKit, library_dirs, LIST),
+    CX_FIELD(CxKit, is_packed, FLAG),
     CX_FIELD(CxKit, contents_key, TEXT),
     CX_FIELD(CxKit, inputs_key, TEXT),
     CX_FIELD(CxKit, identity, TEXT),

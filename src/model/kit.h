@@ -60,6 +60,8 @@ typedef struct {
     CxKitSearch search;
     CxKitTools tools;
 
+    bool is_packed; /* It was made from a pack, so its large CUDA libraries have no code. */
+
     const char *contents_key; /* A digest of all that decides the files taken from sources. */
     const char *inputs_key;   /* A digest of that, and of all that decides the generated files. */
     const char *identity;     /* A digest of the bytes of every tool, header and library. */

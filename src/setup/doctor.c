@@ -3,6 +3,7 @@
 #include "base/fs.h"
 #include "base/process.h"
 #include "base/stage.h"
+#include "io/signature.h"
 #include "model/distribution.h"
 #include "source/toolkit.h"
 #include "store/upkeep.h"
@@ -109,7 +110,8 @@ void cx_doctor_machine(GArray *found, const CxCache *cache)
     note_program(found, "meson", "meson", "for Meson projects");
     note_program(found, "ninja", "ninja-build", "for Meson projects");
     note_program(found, "pkg-config", "pkgconf", "for pkg-config dependencies");
-    note_program(found, "gpgv", "gpgv", "for Jetson boards and --apt");
+    if (!cx_signature_carries_gpgv())
+        note_program(found, "gpgv", "gpgv", "for Jetson boards and --apt");
     note_cache(found, cache);
 }
 

@@ -91,6 +91,21 @@ static bool resolve(CxSetup *setup, CxContents *contents, const CxSetupOptions *
            cx_toolchain_decide_emulator(&question, error);
 }
 
+/* A pack stands in for all sources, even for folders, so only the compiler is left to find. */
+static bool take_as_locked(CxSetup *setup, CxContents *contents, const CxPlan *locked,
+                           GError **error)
+{
+    CxPlan *plan = setup->plan;
+    CX_EACH (const CxArtifact *, artifact, locked->artifacts)
+        cx_artifacts_add(plan->artifacts, artifact);
+    cx_list_extend(plan->brought, locked->brought);
+    plan->cuda = locked->cuda;
+    plan->flavour = locked->flavour;
+    plan->compiler = locked->compiler;
+    const CxToolchainQuestion question = {.contents = contents, .plan = plan, .locked = locked};
+    return decide_compiler(setup, &question, false, error);
+}
+
 bool cx_setup_decide(CxSetup *setup, CxContents *contents, const CxSetupOptions *options,
                      const CxPlan *locked, GError **error)
 {
@@ -104,7 +119,9 @@ bool cx_setup_decide(CxSetup *setup, CxContents *contents, const CxSetupOptions 
     if (!check_options(setup->target, request, error) ||
         !cx_place_check_request(setup->place, request, error) ||
         !compare_requests(setup, options, locked, error) ||
-        !resolve(setup, contents, options, is_afresh ? NULL : locked, error))
+        !(options->pack && locked
+              ? take_as_locked(setup, contents, locked, error)
+              : resolve(setup, contents, options, is_afresh ? NULL : locked, error)))
         return false;
 
     setup->artifacts = cx_artifacts_for_host(plan->artifacts, cx_target_host(NULL)->cpu);

@@ -1,5 +1,6 @@
 #include "setup/refresh.h"
 
+#include "assemble/packed.h"
 #include "emit/emit.h"
 #include "setup/selftest.h"
 
@@ -45,7 +46,11 @@ static bool make(CxRefresh *refresh, const CxKitOrder *order, GError **error)
         return false;
     /* Another setup may have replaced the kit while this one waited. */
     g_autoptr(CxKit) old = read_whole(order->place, false);
-    const CxKit *earlier = has_same_sources(old, refresh->kit) ? old : NULL;
+    g_autoptr(CxKit) packed =
+        order->pack ? cx_packed_stage(order->pack, order, refresh->stage, error) : NULL;
+    if (order->pack && !packed)
+        return false;
+    const CxKit *earlier = packed ? packed : has_same_sources(old, refresh->kit) ? old : NULL;
     if (!cx_assembly_stage(order, earlier, refresh->stage, error) ||
         !cx_assembly_describe(order, earlier, refresh->stage, refresh->kit, error) ||
         !cx_emit(refresh->kit, refresh->stage, error))
@@ -62,12 +67,12 @@ bool cx_refresh_prepare(CxRefresh *refresh, const CxKitOrder *order, bool self_t
     if (!refresh->kit)
         return false;
     g_autoptr(CxKit) old = read_whole(order->place, true);
-    if (is_up_to_date(old, refresh->kit)) {
+    if (!order->pack && is_up_to_date(old, refresh->kit)) {
         cx_kit_free(refresh->kit);
         refresh->kit = g_steal_pointer(&old);
     } else {
         /* Downloads come before the stage, whose lock would hold up setups of other targets. */
-        if ((!has_same_sources(old, refresh->kit) &&
+        if ((!order->pack && !has_same_sources(old, refresh->kit) &&
              !cx_contents_load(order->contents, order->artifacts, error)) ||
             !make(refresh, order, error))
             return false;

@@ -60,7 +60,8 @@ static bool make_kit(CxSetup *setup, CxContents *contents, const CxSetupOptions 
                               setup->installed.cxx ? &setup->installed : NULL,
                               setup->place,
                               lock->path,
-                              entry};
+                              entry,
+                              options->pack};
     g_auto(CxRefresh) refresh = {0};
     g_autoptr(GError) failure = NULL;
     if (!cx_refresh_prepare(&refresh, &order, options->self_test, &failure)) {

@@ -10,6 +10,7 @@ typedef struct {
     const char *output;       /* NULL for the default. */
     const char *lock;         /* NULL for the default. */
     bool locked, update, dry_run, self_test, accept_ndk_licence;
+    const char *pack; /* The location of a pack to take the files from; or NULL. */
 } CxSetupOptions;
 
 typedef struct {
