@@ -2,11 +2,12 @@
  * search in the build machine's /usr/include. So the shims spell every folder out. */
 #include "assemble/search.h"
 
-#include "base/data.h"
+#include "assemble/programs.h"
 #include "base/fs.h"
 #include "base/process.h"
 #include "io/elf.h"
 #include "model/catalogue.h"
+#include "source/root.h"
 #include "toolchain/ndk.h"
 
 #include <string.h>
@@ -118,9 +119,8 @@ static const char *find_gcc_name(const char *gcc_dir, const char *triple)
 
 static void add_loader_dirs(const Search *search, const char *root, CxList *dirs)
 {
-    const CxIniSection *rules = cx_ini_section(cx_data_ini("targets/sysroot.ini"), "files");
-    g_autoptr(CxList) known =
-        cx_list_words(cx_target_expand(search->target, cx_ini_get(rules, "library-dirs")));
+    CX_EACH (const char *, dir, cx_root_rule("library-dirs"))
+        add_dir(dirs, cx_format("%s/%s", root, cx_target_expand(search->target, dir)));
     g_autoptr(CxList) files = cx_fs_list(cx_format("%s/etc/ld.so.conf.d", root));
     CX_EACH (const char *, file, files) {
         g_autofree char *text =
@@ -128,16 +128,31 @@ static void add_loader_dirs(const Search *search, const char *root, CxList *dirs
         g_autoptr(CxList) lines = cx_list_split(text, "\n");
         CX_EACH (const char *, line, lines)
             if (cx_text_capture(line, "\\A((/\\w[-+.\\w]*)+)/?\\z"))
-                cx_list_add(known, line + 1);
+                add_dir(dirs, cx_format("%s%s", root, line));
     }
-    CX_EACH (const char *, dir, known)
-        add_dir(dirs, cx_format("%s/%s", root, dir));
-    g_autoptr(CxList) prefixes = cx_list_words(cx_ini_get(rules, "prefixes"));
-    CX_EACH (const char *, prefix, prefixes)
-        if (cx_fs_is_dir(cx_format("%s/%s", root, prefix))) {
-            cx_list_add(search->found->prefixes, prefix);
-            add_dir(dirs, cx_format("%s/%s/lib/%s", root, prefix, search->target->triple));
-        }
+}
+
+static void add_prefixes(const Search *search, const char *root)
+{
+    CxKitSearch *found = search->found;
+    CX_EACH (const char *, pattern, cx_root_rule("prefixes")) {
+        g_autoptr(CxList) prefixes = cx_root_glob(root, pattern);
+        cx_list_extend(found->prefixes, prefixes);
+    }
+    CX_EACH (const char *, prefix, found->prefixes) {
+        add_dir(found->run_dirs, cx_format("%s/%s/lib/%s", root, prefix, search->target->triple));
+        add_dir(found->run_dirs, cx_format("%s/%s/lib", root, prefix));
+    }
+    g_autoptr(CxList) all = cx_list_words("usr/local, usr");
+    cx_list_extend(all, found->prefixes);
+    CX_EACH (const char *, prefix, all)
+        if (cx_fs_is_dir(cx_format("%s/%s/share/ament_index", root, prefix)))
+            cx_list_addf(found->ament_prefixes, "sysroot/%s", prefix);
+    CX_EACH (const char *, pattern, cx_root_rule("pkgconfig-dirs")) {
+        g_autoptr(CxList) dirs = cx_root_glob(root, cx_target_expand(search->target, pattern));
+        CX_EACH (const char *, dir, dirs)
+            cx_list_add_new(found->pkgconfig_dirs, cx_format("sysroot/%s", dir));
+    }
 }
 
 static bool describe_sysroot(const Search *search, GError **error)
@@ -180,6 +195,8 @@ static bool describe_sysroot(const Search *search, GError **error)
         add_dir(search->found->run_dirs, cx_format("%s/%s", root, dirs[i]));
     }
     add_loader_dirs(search, root, search->found->run_dirs);
+    add_prefixes(search, root);
+    cx_programs_describe(search->kit);
     CX_EACH (const char *, dir, search->found->run_dirs) {
         cx_list_add(search->kit->library_dirs, cx_kit_relative(search->kit, dir));
         if (!search->kit->glibc)
@@ -245,6 +262,7 @@ bool cx_search_describe(CxKit *kit, const CxTarget *target, const CxTree *staged
     const Search search = {kit, &kit->search, target, staged, cx_kit_path(kit, kit->toolchain.cxx)};
     bool has_sysroot = cx_fs_is_dir(cx_kit_path(kit, "sysroot"));
     kit->search.is_isolated = has_sysroot || !kit->is_native;
+    kit->search.deb_arch = cx_target_get(target, "deb-arch");
     if (kit->toolchain.is_clang && !target->android)
         cx_list_addf(kit->toolchain.flags, "--target=%s", target->triple);
     if (!(target->android ? describe_android

@@ -170,6 +170,24 @@ static bool adapt_cmake_file(Adaptation *adaptation, const CxEntry *entry, GErro
            replace(adaptation, entry, adapted, strlen(adapted), error);
 }
 
+/* On the board, ROS's setup.bash puts these folders into PYTHONPATH. Python takes the lines of a
+ * .pth file as relative to that file. */
+static bool name_ros_modules(Adaptation *adaptation, GError **error)
+{
+    static const char site[] = "usr/lib/python3/dist-packages";
+    g_autoptr(CxList) dirs = cx_list_new();
+    CX_EACH (const CxEntry *, entry, adaptation->sysroot->entries) {
+        const char *end =
+            g_str_has_prefix(entry->path, "opt/ros/") ? strstr(entry->path, "-packages/") : NULL;
+        if (end && g_strstr_len(entry->path, end - entry->path, "/python3"))
+            cx_list_add_new(dirs, cx_format("../../../../%.*s-packages\n", (int)(end - entry->path),
+                                            entry->path));
+    }
+    const char *text = cx_list_join(dirs, "");
+    const CxEntry file = {.path = (char *)cx_format("%s/cudaxc-ros.pth", site), .mtime = 1};
+    return !dirs->len || replace(adaptation, &file, text, strlen(text), error);
+}
+
 bool cx_sysroot_adapt(CxTree *sysroot, const char *scratch, GError **error)
 {
     Adaptation adaptation = {sysroot, scratch, 0};
@@ -184,5 +202,5 @@ bool cx_sysroot_adapt(CxTree *sysroot, const char *scratch, GError **error)
                 : entry->executable && !is_wrapped && !adapt_executable(&adaptation, entry, error))
             return false;
     }
-    return true;
+    return name_ros_modules(&adaptation, error);
 }

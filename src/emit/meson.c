@@ -1,4 +1,4 @@
-/* Meson's cross file. */
+/* Meson's cross file, and the links in bin/ to the board's code generators, which it names. */
 #include "emit/emitter.h"
 
 bool cx_emit_meson(const CxKit *kit, CxStage *stage, GError **error)
@@ -7,5 +7,16 @@ bool cx_emit_meson(const CxKit *kit, CxStage *stage, GError **error)
     cx_json_set_text(values, "system", kit->android_abi ? "android" : "linux");
     cx_json_set_text(values, "cpu_family", kit->cpu_family);
     json_object_set_new(values, "cmake", json_boolean(kit->has_cmake));
+    g_autoptr(CxList) generators = cx_list_new();
+    const char *name;
+    json_t *path;
+    json_object_foreach (kit->search.generators, name, path) {
+        cx_list_add(generators, name);
+        cx_stage_link(stage, cx_format("bin/%s", name),
+                      cx_format("../%s", json_string_value(path)));
+    }
+    cx_json_set_list(values, "generators", generators);
+    if (kit->search.python)
+        cx_json_set_text(values, "python", cx_kit_final_path(kit, kit->search.python));
     return cx_stage_render(stage, "meson.ini", values, "meson.ini", error);
 }

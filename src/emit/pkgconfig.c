@@ -57,10 +57,12 @@ static bool write_library(const CxKit *kit, CxStage *stage, const CxLibrary *lib
     return true;
 }
 
-static gboolean put_root_after(const GMatchInfo *match, GString *result, void *root)
+static gboolean put_root_after(const GMatchInfo *match, GString *result, void *kit)
 {
-    g_autofree char *before = g_match_info_fetch(match, 0);
-    g_string_append(g_string_append(result, before), root);
+    g_autofree char *before = g_match_info_fetch(match, 1);
+    g_autofree char *cuda = g_match_info_fetch(match, 2);
+    g_string_append_printf(result, "%s%s/%s", before, (char *)kit,
+                           cuda && *cuda ? "cuda" : "sysroot");
     return FALSE;
 }
 
@@ -72,20 +74,11 @@ static bool copy_sysroot_files(const CxKit *kit, CxStage *stage, GError **error)
     if (!place)
         return false;
     g_autoptr(GRegex) absolute =
-        g_regex_new("(?:^[ \\t]*[\\w.]+[ \\t]*=[ \\t]*\"?|[ \\t:\"](?:-[IL]|-isystem ?)|[ "
-                    "\\t])(?=/(?:usr|lib|opt|etc)\\b)",
+        g_regex_new("(^[ \\t]*[\\w.]+[ \\t]*=[ \\t]*\"?|[ \\t:\"](?:-[IL]|-isystem ?)|[ \\t])"
+                    "(?:(/usr/local/cuda[-.0-9]*)(?!\\w)|(?=/(?:usr|lib|opt|etc)\\b))",
                     G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
-    /* In the order of pkg-config's own search, since the first of a name stays. */
-    const char *triple = kit->triple;
-    const char *dirs[] = {cx_format("usr/local/lib/%s", triple),
-                          "usr/local/lib",
-                          "usr/local/share",
-                          cx_format("usr/lib/%s", triple),
-                          "usr/lib64",
-                          "usr/lib",
-                          "usr/share"};
-    for (size_t i = 0; i < G_N_ELEMENTS(dirs); i++) {
-        const char *dir = cx_format("sysroot/%s/pkgconfig", dirs[i]);
+    /* The first of a name stays. */
+    CX_EACH (const char *, dir, kit->search.pkgconfig_dirs) {
         g_autoptr(CxList) names = cx_fs_list(cx_stage_path(stage, dir));
         CX_EACH (const char *, name, names) {
             g_autofree char *text = cx_tree_read(stage->tree, cx_format("%s/%s", dir, name));
@@ -93,8 +86,7 @@ static bool copy_sysroot_files(const CxKit *kit, CxStage *stage, GError **error)
             if (!text || strstr(text, "cudaroot=") || !g_str_has_suffix(name, ".pc"))
                 continue;
             g_autofree char *rooted =
-                g_regex_replace_eval(absolute, text, -1, 0, 0, put_root_after,
-                                     (void *)cx_format("%s/sysroot", place), NULL);
+                g_regex_replace_eval(absolute, text, -1, 0, 0, put_root_after, place, NULL);
             g_autofree char *placed =
                 cx_text_replace(rooted, "${pcfiledir}", cx_format("%s/%s", place, dir));
             cx_stage_write_text(stage, cx_format("pkgconfig/%s", name), placed);

@@ -8,6 +8,12 @@ const CxField cx_kit_search_fields[] = {
     CX_FIELD(CxKitSearch, start_dirs, LIST),
     CX_FIELD(CxKitSearch, run_dirs, LIST),
     CX_FIELD(CxKitSearch, prefixes, LIST),
+    CX_FIELD(CxKitSearch, ament_prefixes, LIST),
+    CX_FIELD(CxKitSearch, pkgconfig_dirs, LIST),
+    CX_FIELD(CxKitSearch, program_dirs, LIST),
+    CX_FIELD(CxKitSearch, generators, OBJECT),
+    CX_FIELD(CxKitSearch, python, TEXT),
+    CX_FIELD(CxKitSearch, deb_arch, TEXT),
     CX_FIELD(CxKitSearch, barriers, OBJECT),
     {0},
 };

@@ -3,6 +3,7 @@
 #include "base/data.h"
 #include "base/fs.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 const char *const cx_root_merged_dirs[] = {"bin", "sbin", "lib", "lib64", NULL};
@@ -53,6 +54,24 @@ bool cx_root_reads(const char *path)
 bool cx_root_follows(const char *path)
 {
     return *path && !is_under("private", path);
+}
+
+CxList *cx_root_glob(const char *dir, const char *pattern)
+{
+    g_autoptr(CxList) parts = cx_list_split(pattern, "/");
+    CxList *paths = cx_list_new();
+    cx_list_add(paths, "");
+    CX_EACH (const char *, part, parts) {
+        g_autoptr(CxList) folders = paths;
+        paths = cx_list_new();
+        CX_EACH (const char *, folder, folders) {
+            g_autoptr(CxList) names = cx_fs_list(cx_format("%s/%s", dir, folder));
+            CX_EACH (const char *, name, names)
+                if (fnmatch(part, name, 0) == 0 && cx_text_capture(name, "\\A([-+.\\w]+)\\z"))
+                    cx_list_addf(paths, "%s%s%s", folder, *folder ? "/" : "", name);
+        }
+    }
+    return paths;
 }
 
 /* A link on the way is followed inside the root, never on this machine. */

@@ -20,6 +20,10 @@ bool cx_root_reads(const char *path);
 /* Whether a link may bring in a file or folder that is not read otherwise. */
 bool cx_root_follows(const char *path);
 
+/* The paths in a root folder that match a shell pattern, part by part, in sorted order. Those with
+ * other characters than plain names have are left out, so each can go into any generated file. */
+CxList *cx_root_glob(const char *dir, const char *pattern);
+
 /* What is read of a root folder, and what the links in that lead to. */
 CxTree *cx_root_scan(const char *dir);
 /* The root in an unpacked tarball, which may hold it inside a folder such as rootfs/. */

@@ -23,15 +23,16 @@ def board_root(folder):
 
 @real.fixture
 def bookworm_repository(folder):
-    """Real packages of Debian 12 for arm64."""
+    fill_repository(folder, PACKAGES)
+
+
+def fill_repository(folder, packages):
+    """Real packages of Debian 12 for arm64, with a provider of libunwind-dev that apt passes by."""
     pool = folder / "pool/main"
-    base = ["libc6-dev", "libstdc++-11-dev"]
-    real.download(pool, "bookworm", "arm64", *base, *PACKAGES, depends=True)
+    real.download(
+        pool, "bookworm", "arm64", "libc6-dev", "libstdc++-11-dev", *packages, depends=True
+    )
     real.download(pool, "bookworm", "arm64", "libunwind-14-dev", "libunwind-14")
-    publish(folder)
-
-
-def publish(folder):
     for package in list(folder.glob("pool/main/*%3a*.deb")):
         package.rename(package.with_name(package.name.replace("%3a", "+")))
     apt.publish(folder, "bookworm", "arm64")
