@@ -1,7 +1,82 @@
 #include "assemble/board.h"
 
+#include "base/data.h"
+#include "base/fs.h"
+#include "base/process.h"
+#include "io/elf.h"
+
+/* The first value of the key that the compiler knows. */
+static const char *choose_cpu(const CxKit *kit, const CxTarget *target, const char *key)
+{
+    g_autoptr(CxList) values = cx_list_words(cx_target_get(target, key));
+    CX_EACH (const char *, value, values) {
+        g_autoptr(CxList) command =
+            cx_process_command(cx_kit_path(kit, kit->toolchain.cc), cx_format("-%s=%s", key, value),
+                               "-nostdinc", "-c", "-xc", "/dev/null", "-o", "/dev/null", NULL);
+        cx_list_extend(command, kit->toolchain.flags);
+        /* A lone -march is the baseline, which needs no trial. */
+        bool is_baseline = values->len == 1 && g_str_equal(key, "march");
+        g_autofree char *output = is_baseline ? NULL : cx_process_run(NULL, command, NULL);
+        if (is_baseline || output)
+            return cx_intern(value);
+    }
+    return NULL;
+}
+
+static const char *first_of(const CxList *list)
+{
+    return list->len ? cx_intern(list->pdata[0]) : NULL;
+}
+
+static void describe_gpu(CxKit *kit, const CxTarget *target)
+{
+    CxKitBoard *board = &kit->board;
+    g_autoptr(CxList) gpus = cx_target_gpus(target, NULL);
+    cx_list_extend(board->gpu, gpus);
+    const char *own = first_of(gpus);
+    bool is_own = own && (!kit->gpu->len || cx_list_has(kit->gpu, own));
+    board->answered_gpu = is_own ? own : first_of(kit->gpu);
+    board->gpu_name = is_own ? cx_target_get(target, "gpu-name") : NULL;
+    if (board->answered_gpu && !board->gpu_name)
+        board->gpu_name = cx_format("NVIDIA sm_%s", board->answered_gpu);
+}
+
+/* Packages bring no os-release file, but the C library's banner names its distribution. */
+static void describe_system(CxKit *kit)
+{
+    CxKitBoard *board = &kit->board;
+    CX_EACH (const char *, dir, kit->search.run_dirs) {
+        const char *path = cx_format("%s/libc.so.6", cx_kit_path(kit, dir));
+        g_autoptr(GPtrArray) parts = cx_elf_read(path, "GNU C Library (", NULL);
+        const char *banner = parts && parts->len ? ((CxElf *)parts->pdata[0])->quoted : NULL;
+        const char *maker = banner ? cx_text_capture(banner, "\\((Ubuntu|Debian) ") : NULL;
+        if (!maker || !kit->glibc)
+            continue;
+        g_autofree char *system = g_ascii_strdown(maker, -1);
+        g_autoptr(CxList) names =
+            cx_list_words(cx_ini_get(cx_ini_section(cx_data_ini("targets/view.ini"), "systems"),
+                                     cx_format("%s-%s", system, kit->glibc)));
+        board->system = cx_intern(system);
+        board->release = first_of(names);
+        board->codename = cx_intern(cx_list_last(names));
+        return;
+    }
+}
+
 void cx_board_describe(CxKit *kit, const CxTarget *target)
 {
-    g_autoptr(CxList) gpus = cx_target_gpus(target, NULL);
-    cx_list_extend(kit->board.gpu, gpus);
+    CxKitBoard *board = &kit->board;
+    g_autoptr(CxList) l4t = cx_list_words(cx_target_get(target, "l4t"));
+    board->described = true;
+    board->model = cx_target_get(target, "model");
+    board->soc = cx_target_get(target, "soc");
+    board->l4t = first_of(l4t);
+    board->deb_arch = cx_target_get(target, "deb-arch");
+    describe_gpu(kit, target);
+    /* Else the board is this machine, and the compiler knows it best. */
+    if (kit->search.is_isolated) {
+        board->march = choose_cpu(kit, target, "march");
+        board->mcpu = choose_cpu(kit, target, "mcpu");
+        describe_system(kit);
+    }
 }

@@ -1,10 +1,32 @@
-/* bin/emulate, which runs the target's programs under qemu. */
+/* bin/emulate, which runs the target's programs here, and bin/nvidia-smi, which names its GPU. */
 #include "emit/emitter.h"
+
+static const char *advice(const CxKit *kit)
+{
+    if (kit->android_abi)
+        return "name a device in CUDAXC_BOARD";
+    return kit->emulator ? "the kit has no C library to run it with; give it a --sysroot"
+                         : "get qemu with: cudaxc add --with qemu";
+}
 
 bool cx_emit_emulate(const CxKit *kit, CxStage *stage, GError **error)
 {
     g_autoptr(json_t) values = cx_emit_values(kit);
     cx_emit_set_paths(values, "run_dirs", kit, kit->search.run_dirs);
-    return !json_object_get(values, "qemu") ||
-           cx_stage_render(stage, "emulate.sh", values, "bin/emulate", error);
+    cx_json_set_text(values, "loader", kit->loader);
+    cx_json_set_text(values, "advice", advice(kit));
+    json_object_set_new(values, "has_argv0",
+                        json_boolean(kit->glibc && cx_version_within(kit->glibc, "2.33", NULL)));
+    if (!cx_stage_render(stage, "emulate.sh", values, "bin/emulate", error))
+        return false;
+
+    /* A kit for this very machine must not hide its real nvidia-smi. */
+    int gpu = cx_text_number(kit->board.answered_gpu);
+    if (!gpu || !kit->search.is_isolated)
+        return true;
+    cx_json_set_text(values, "gpu_name", kit->board.gpu_name);
+    cx_json_set_text(values, "capability", cx_format("%d.%d", gpu / 10, gpu % 10));
+    cx_json_set_text(values, "cuda",
+                     cx_version_fields(kit->driver ? kit->driver : kit->cuda_version, 2));
+    return cx_stage_render(stage, "nvidia-smi.sh", values, "bin/nvidia-smi", error);
 }

@@ -132,6 +132,9 @@ static void set_compiler(Shim *shim, const char *program)
         set(shim, "last", cx_format("--cuda-path=%s", placed("cuda")));
     if (kit->sysroot)
         set(shim, "last", cx_format("--sysroot=%s", placed(kit->sysroot)));
+    set(shim, "foreign", kit->is_native ? NULL : "yes");
+    set(shim, "march", kit->board.march);
+    set(shim, "mcpu", kit->board.mcpu);
     set_includes(shim);
     set_libraries(shim);
     set_hints(shim, false);
@@ -167,7 +170,7 @@ static void set_pkg_config(Shim *shim)
     }
 }
 
-static void write_shim(const CxKit *kit, CxStage *stage, const char *path, const char *role)
+void cx_emit_shim(const CxKit *kit, CxStage *stage, const char *path, const char *role)
 {
     size_t program_size = 0;
     const char *program = cx_data_bytes("cudaxc-shim", &program_size);
@@ -208,10 +211,10 @@ bool cx_emit_shims(const CxKit *kit, CxStage *stage, GError **error)
 {
     const char *triple = kit->triple;
     write_barriers(kit, stage);
-    write_shim(kit, stage, cx_format("bin/%s-gcc", triple), "cc");
-    write_shim(kit, stage, cx_format("bin/%s-g++", triple), "c++");
-    write_shim(kit, stage, cx_format("bin/%s-pkg-config", triple), "pkg-config");
-    write_shim(kit, stage, "cuda/bin/nvcc", "nvcc");
+    cx_emit_shim(kit, stage, cx_format("bin/%s-gcc", triple), "cc");
+    cx_emit_shim(kit, stage, cx_format("bin/%s-g++", triple), "c++");
+    cx_emit_shim(kit, stage, cx_format("bin/%s-pkg-config", triple), "pkg-config");
+    cx_emit_shim(kit, stage, "cuda/bin/nvcc", "nvcc");
     cx_stage_link(stage, "bin/nvcc", "../cuda/bin/nvcc");
     cx_stage_link(stage, "bin/pkg-config", cx_format("%s-pkg-config", triple));
 

@@ -3,8 +3,15 @@
 
 #include "model/field.h"
 
+/* Texts are NULL where nothing is known. */
 typedef struct {
-    CxList *gpu; /* The target's own GPUs, whatever the kit builds for. */
+    bool described;           /* False in the kit of an earlier cudaxc. */
+    CxList *gpu;              /* The target's own GPUs, whatever the kit builds for. */
+    const char *answered_gpu; /* The one GPU that a probe finds, such as 87. */
+    const char *gpu_name;
+    const char *march, *mcpu; /* What `native` means, as the kit's compiler can be told. */
+    const char *model, *soc, *l4t, *deb_arch;
+    const char *system, *release, *codename; /* Such as ubuntu, 22.04 and jammy. */
 } CxKitBoard;
 
 extern const CxField cx_kit_board_fields[];

@@ -9,6 +9,7 @@
 #include "shim/response.h"
 #include "shim/view.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,6 +17,7 @@
 typedef struct {
     Rewrite rewrite;
     const char *language; /* From -x; NULL to go by the ending. */
+    const char *output;
     /* An option for the linker or the preprocessor whose value comes in a later argument. */
     Option pending;
     bool is_cxx_driver, had_response, has_march;
@@ -128,6 +130,9 @@ static void take_option(Call *call, Option option)
     case CPU:
         take_cpu(call, option);
         return;
+    case OUTPUT:
+        call->output = value;
+        break;
     case LANGUAGE:
         call->language = equal(value, "none") ? NULL : value;
         break;
@@ -192,6 +197,25 @@ static void keep_driver_a_stub(Rewrite *rewrite)
     }
 }
 
+/* pip would pack the target's code into a wheel for the build machine's Python. */
+static void refuse_wrong_python(const Call *call)
+{
+    static const char *const signs[] = {"PIP_BUILD_TRACKER", "PIP_REQ_TRACKER",
+                                        "_PYPROJECT_HOOKS_BUILD_BACKEND", "PEP517_BUILD_BACKEND"};
+    if (!config_get("foreign") || !call->has_link_input)
+        return;
+    const char *module = call->output ? strstr(base_name(call->output), ".cpython-") : NULL;
+    bool is_wrong = module && fnmatch("*-linux-*.so", module, 0) == 0 &&
+                    !strstr(module, format("-%.*s-", (int)strcspn(config_get("triple"), "-"),
+                                           config_get("triple")));
+    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
+        is_wrong |= getenv(signs[i]) && !getenv("CUDAXC_WHEEL") && !view_is_on();
+    if (is_wrong)
+        die("this build is for the build machine's Python, but the kit compiles for %s; build the "
+            "wheel with 'cudaxc wheel'",
+            config_get("target"));
+}
+
 static bool wants_colour(void)
 {
     const char *term = getenv("TERM"), *no_colour = getenv("NO_COLOR");
@@ -207,6 +231,7 @@ Words compiler_command(Words arguments, bool is_cxx)
     for (; call.rewrite.at < call.rewrite.in.count; call.rewrite.at++)
         take_argument(&call);
     keep_driver_a_stub(&call.rewrite);
+    refuse_wrong_python(&call);
 
     Words command = {0};
     words_add(&command, config_get("program"));

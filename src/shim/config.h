@@ -10,6 +10,7 @@
  *   triple       the target's multiarch name
  *   sysroot      where the build machine's system folders are mapped to, if anywhere
  *   isolated     set unless the build machine's system folders are the target's own
+ *   foreign      set if the target has another CPU than the build machine
  *   first, last  arguments before and after the caller's
  *   c++-include, include, compile, link   arguments for those kinds of call
  *   no-runpath   folders to keep out of RUNPATH, besides those of stubs

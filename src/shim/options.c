@@ -12,8 +12,9 @@ static const struct {
     const char *names;
 } table[] = {
     {COMPILER | PREPROCESSOR, APART, TEXT,
-     "-o -MF -MT -MQ -MJ -D -U -u -z -e -Xassembler -Xclang -include-pch -target -mllvm "
+     "-MF -MT -MQ -MJ -D -U -u -z -e -Xassembler -Xclang -include-pch -target -mllvm "
      "-isysroot --sysroot --param -dumpbase -dumpbase-ext -dumpdir -aux-info"},
+    {COMPILER, APART, OUTPUT, "-o"},
     {PREPROCESSOR, APART, TEXT, "-MD -MMD"},
     {COMPILER | PREPROCESSOR, JOINED, BUILD_PATH,
      "-I -isystem-after -isystem -cxx-isystem -iquote -idirafter -include -imacros"},

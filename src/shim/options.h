@@ -12,6 +12,7 @@ typedef enum {
     TOOL_PATH,  /* The same, but programs are looked for there too. */
     BOARD_PATH, /* Recorded in the result, for the board to read. */
     RUNPATH,    /* A list of those, in which stubs must not be. */
+    OUTPUT,
     LIBRARY,
     LANGUAGE,
     CPU,

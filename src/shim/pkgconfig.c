@@ -1,8 +1,9 @@
-/* The shim for pkg-config: the kit's files first, and none of the build machine's. */
+/* The shim for pkg-config: the user's files and the kit's, and none of the build machine's. */
 #include "shim/commands.h"
 
 #include "shim/child.h"
 #include "shim/config.h"
+#include "shim/paths.h"
 #include "shim/view.h"
 #include "view/settings.h"
 
@@ -77,14 +78,25 @@ static void search_the_view(void)
            format("/usr/lib/%s:/lib/%s:/usr/lib:/lib", triple, triple), 1);
 }
 
+/* The kit has copies of the sysroot's files, with whole paths. */
+static bool is_users_own(const char *dir)
+{
+    const char *sysroot = config_get("sysroot");
+    const char *mapped = path_map(dir), *toolkit = path_map(format("%s/../../include", dir));
+    return !(config_get("isolated") && is_build_machines(dir)) &&
+           !(sysroot && mapped && below(mapped, sysroot)) &&
+           !(toolkit && below(toolkit, config_get("target-dir")));
+}
+
+/* The user's folders come first, as in a native build. */
 static void search_the_kit(void)
 {
     Words dirs = {0};
-    words_add(&dirs, format("%s/pkgconfig", config_kit()));
     Words given = words_split(getenv("PKG_CONFIG_PATH") ? getenv("PKG_CONFIG_PATH") : "", ':');
     for (size_t i = 0; i < given.count; i++)
-        if (*given.items[i] && !(config_get("isolated") && is_build_machines(given.items[i])))
+        if (*given.items[i] && is_users_own(given.items[i]))
             words_add(&dirs, given.items[i]);
+    words_add(&dirs, format("%s/pkgconfig", config_kit()));
     setenv("PKG_CONFIG_PATH", words_join(dirs, ':'), 1);
 }
 

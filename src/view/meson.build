@@ -1,1 +1,26 @@
-# The library behind `cudaxc run --as-board`.
+# The library behind `cudaxc run --as-board`; see system.h.
+view_sources = files(
+  'listing.c',
+  'place.c',
+  'program.c',
+  'reading.c',
+  'rules.c',
+  'runpath.c',
+  'starting.c',
+  'writing.c',
+)
+
+carried += shared_module(
+  'cudaxc-view',
+  view_sources,
+  include_directories: source_dir,
+  c_args: ['-U_FORTIFY_SOURCE', cc.get_supported_arguments('-Wno-missing-attributes')],
+  # libdl has dlsym before glibc 2.34, and brings libc.
+  link_args: ['-s', '-nostdlib', '-Wl,--no-as-needed', '-l:libdl.so.2'],
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none', 'b_coverage=false'],
+)
+
+# The board's own programs get the library too, built by the kit's compiler on first use.
+carried += view_sources
+carried += files('place.h', 'program.h', 'rules.h', 'runpath.h', 'settings.h', 'system.h', 'writing.h')

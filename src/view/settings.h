@@ -1,14 +1,19 @@
 /* What `cudaxc run --as-board`, the view's library and the shims agree on.
  *
- * The library is preloaded into every program of a build. It reads the file `settings` in the
- * view's folder: lines of a key, a space and a value.
+ * The library is preloaded into every program of a build, and shows it the board's files in place
+ * of the build machine's. It reads the file `settings` in the view's folder, which has lines of a
+ * key, a space and a value:
  *
- *   installed, made, sysroot   the folders that are laid over the build machine's, the top one
- * first cuda                       the kit's toolkit, which `made` shows as VIEW_CUDA machine,
- * elf-machine       the board's CPU, for uname and as a number of ELF own                        a
- * folder that stays the build machine's, wherever it is read-only                  a folder that
- * nothing may write to outside, server            patterns of programs' names; see targets/view.ini
- *   board, either, merged, tools, programs   a pattern of paths; see targets/view.ini */
+ *   kit                        the kit's folder
+ *   installed, made, sysroot   the folders that lie over the build machine's, from the top down
+ *   cuda, cuda-name            the kit's toolkit, and the path under which `made` shows it
+ *   machine, kernel-suffix     for uname
+ *   foreign                    ELF's number of the board's CPU, if the build machine has another
+ *   read-only                  a folder that nothing may change
+ *   outside, server, loader          a pattern of programs' names; see targets/view.ini
+ *   board, either, merged, tools, host   a pattern of paths; see targets/view.ini
+ *
+ * In `made`, an absolute link is no link to those who look: it stands for its target. */
 #pragma once
 
 #define VIEW_LIBRARY "libcudaxc-view.so"
@@ -17,11 +22,11 @@
  * it, where /usr/bin/cc would build for the wrong machine. */
 #define VIEW_BIN "/usr/lib/cudaxc-run-as-board"
 
-/* The library keeps these in the environment of every program that it starts. */
+/* The library keeps all variables that begin so in the environment of the programs it starts. */
 #define VIEW_VARIABLE "CUDAXC_VIEW"                   /* The view's folder. */
 #define VIEW_KIT_VARIABLE "CUDAXC_VIEW_KIT"           /* The kit's folder. */
-#define VIEW_OWN_VARIABLE "CUDAXC_VIEW_OWN"           /* More `own` folders, with colons. */
-#define VIEW_LOG_VARIABLE "CUDAXC_VIEW_LOG"           /* Set to tell what is mapped. */
+#define VIEW_OWN_VARIABLE "CUDAXC_VIEW_OWN"           /* Folders that stay as they are: A:B:... */
+#define VIEW_LOG_VARIABLE "CUDAXC_VIEW_LOG"           /* A file that lists what was mapped. */
 #define VIEW_COMPILER_VARIABLE "CUDAXC_VIEW_COMPILER" /* Set below a shim. */
 /* The user's list of programs that may run although the library cannot get into them. */
 #define VIEW_STATIC_VARIABLE "CUDAXC_ALLOW_STATIC"

@@ -1,0 +1,81 @@
+#include "cli/as_board.h"
+
+#include "base/fs.h"
+#include "cli/output.h"
+#include "emit/view.h"
+#include "view/settings.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* The nearest folder above that is a project's top; else the current one. */
+static const char *find_project(void)
+{
+    for (const char *dir = cx_path_real("."); dir[1]; dir = cx_path_parent(dir))
+        if (cx_fs_exists(cx_format("%s/.cudaxc", dir)) || cx_fs_exists(cx_format("%s/.git", dir)))
+            return dir;
+    return cx_path_real(".");
+}
+
+/* Folders that stay the user's even where they lie among the board's, as in /usr/src/app. */
+static const char *own_folders(const char *view)
+{
+    const char *const wanted[] = {cx_path_parent(view), find_project(), ".", cx_getenv("HOME"),
+                                  cx_getenv("TMPDIR")};
+    g_autoptr(CxList) folders = cx_list_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(wanted); i++) {
+        const char *dir = cx_path_real(wanted[i] ? wanted[i] : "/");
+        if (!cx_text_capture(dir, "(:|\\A/(opt|etc|usr(/local)?(/(s?bin|lib(64)?|share|src))?)?\\z|"
+                                  "\\A/usr(/local)?/(include|cuda[-.\\d]*)(/|\\z))"))
+            cx_list_add_new(folders, dir);
+    }
+    return cx_list_join(folders, ":");
+}
+
+static void prepend(const char *variable, const char *item)
+{
+    const char *old = cx_getenv(variable);
+    g_setenv(variable, old ? cx_format("%s:%s", item, old) : item, true);
+}
+
+static bool tell_of_mapping(const CxKit *kit, const char *view, GError **error)
+{
+    const char *log = cx_format("%s/mapped.log", cx_path_parent(view));
+    g_info("the board's folders are %s, over %s/made%s%s", cx_view_installed(kit), view,
+           kit->sysroot ? ", over " : "", kit->sysroot ? cx_kit_path(kit, kit->sysroot) : "");
+    g_info(VIEW_CUDA " and %s -> %s", cx_view_cuda(kit), cx_kit_path(kit, "cuda"));
+    g_info("left as they are: %s", g_getenv(VIEW_OWN_VARIABLE));
+    g_info("the rules are in %s/settings; every file that is mapped is listed in %s", view, log);
+    g_setenv(VIEW_LOG_VARIABLE, log, true);
+    return cx_fs_write(log, "", 0, error);
+}
+
+const char *cx_enter_view(const CxKit *kit, GError **error)
+{
+    g_autoptr(CxCache) cache = cx_cache_new(true, error);
+    const char *view = cache ? cx_view_prepare(kit, cache->dir, error) : NULL;
+    if (!view)
+        return NULL;
+    g_setenv(VIEW_VARIABLE, view, true);
+    g_setenv(VIEW_KIT_VARIABLE, kit->dir, true);
+    g_setenv(VIEW_OWN_VARIABLE, own_folders(view), true);
+    /* LD_PRELOAD cannot hold a space. */
+    if (strchr(view, ' '))
+        prepend("LD_LIBRARY_PATH", view);
+    prepend("LD_PRELOAD", strchr(view, ' ') ? VIEW_LIBRARY : cx_format("%s/" VIEW_LIBRARY, view));
+    return !cx_output_is_verbose() || tell_of_mapping(kit, view, error) ? view : NULL;
+}
+
+bool cx_exec_after(const char *script, const CxList *command, GError **error)
+{
+    /* The command stays a list of words. */
+    const char *const start[] = {"sh", "-c", ". \"$1\" && shift && exec \"$@\"", "cudaxc: error",
+                                 script};
+    g_autoptr(GPtrArray) argv = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(start); i++)
+        g_ptr_array_add(argv, (void *)start[i]);
+    g_ptr_array_extend(argv, (GPtrArray *)command, NULL, NULL);
+    g_ptr_array_add(argv, NULL);
+    execv("/bin/sh", (char *const *)argv->pdata);
+    return cx_fail_errno(error, "run", "/bin/sh");
+}

@@ -1,0 +1,31 @@
+/* The view's settings, as the library has read them. See view/settings.h. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum { INSTALLED, MADE, SYSROOT, HOST, LAYERS } Layer;
+/* How the layers show at a path. Where the rule is OWN, the view changes nothing. */
+typedef enum { OWN, BOARD, EITHER, MERGED, TOOLS, HOST_FIRST } Rule;
+
+typedef struct {
+    const char *folder, *kit, *cuda, *cuda_name, *machine, *kernel_suffix, *log;
+    const char *layers[LAYERS]; /* NULL for one that is absent. */
+    const char *variables[8];   /* The view's part of the environment, ended by NULL. */
+    int foreign;
+    bool in_compiler;
+} View;
+
+/* NULL if the environment names none. */
+const View *view_get(void);
+
+/* The path has no links, `.` or `..`. */
+Rule rules_for(const char *path);
+/* The length of the user's own folder that the path begins with; 0 for none. */
+unsigned long rules_own_length(const char *path);
+/* Whether a pattern of this key matches the text, or a folder above it. */
+bool rules_match(const char *key, const char *text);
+
+/* Writes "cudaxc: " and the parts, ended by NULL, as a line to standard error. */
+void view_say(const char *first, ...);
+/* Adds to the list of what was mapped, if one is kept. */
+void view_log(const char *seen, const char *real);
