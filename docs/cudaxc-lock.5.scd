@@ -6,8 +6,8 @@ cudaxc.lock - the exact files that a project's kits are made from
 
 # DESCRIPTION
 
-*cudaxc setup* writes the lock; commit it. With it, *cudaxc setup* _TARGET_
-*--locked* needs no other option and reads no index. It is JSON with sorted keys,
+*cudaxc setup* writes the lock; commit it. With it, *cudaxc setup --locked*
+needs no other option and reads no index. It is JSON with sorted keys,
 the same on every run, and holds no time, credential or mirror address. It serves
 x86-64 and Arm build machines alike.
 
@@ -20,13 +20,21 @@ of the other.
 	The version of this format: 1. A newer one is refused.
 
 *targets*
-	An entry for each target, by its name as typed.
+	An entry for each target, by its name as typed. An entry with an option or a
+	role that this cudaxc does not know is left as it is, and the others still
+	work.
 
 An entry has:
 
 *request*
 	The options of *setup* that were given, without their dashes. Paths
 	are written as in an artifact; a folder in *apt* is also percent-encoded.
+	*added-apt* holds the repositories of *cudaxc add*, and *keys* holds their
+	keys in base64.
+
+*brought*
+	The libraries that packages of *--from* brought without being named in
+	*--with*.
 
 *cuda*, *flavour*, *jetpack*
 	What they led to. A board without an @ keeps its JetPack until *--update*.
@@ -36,7 +44,8 @@ An entry has:
 	target is resolved afresh.
 
 *compiler*
-	The compiler that was used, such as "gcc 11.3.0". Another one is a warning.
+	The compiler that was used, such as "gcc 11.3.0". If it was an installed
+	one and this machine has another, *setup* warns.
 
 *artifacts*
 	The archives and folders, in the order in which they count.
@@ -56,7 +65,8 @@ An artifact has:
 *role*
 	nvcc (programs for the build machine), target (CUDA's headers and
 	libraries), toolkit (either), sysroot (a package), root (a board's file
-	system) or compiler.
+	system), compiler (a pinned archive), toolchain (a package of the
+	distribution's compiler) or emulator (the package of qemu).
 
 *host*
 	The CPU of the build machines that need it; missing for all.

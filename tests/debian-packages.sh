@@ -27,16 +27,20 @@ if [ -z "$archive" ]; then
 fi
 echo "deb [arch=$arch signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]" \
   "$archive $suite main contrib non-free" >"$state/sources.list"
-: >"$state/status"
+[ -e "$state/status" ] || : >"$state/status"
 
 private_apt() {
   apt-get -q -o Dir::State="$state" -o Dir::State::status="$state/status" \
     -o Dir::Cache="$state/cache" -o Dir::Etc::SourceList="$state/sources.list" \
     -o Dir::Etc::SourceParts=/nonexistent -o APT::Architecture="$arch" \
-    -o APT::Architectures="$arch" -o APT::Sandbox::User="$(id -un)" -o Acquire::Retries=3 "$@"
+    -o APT::Architectures="$arch" -o APT::Sandbox::User="$(id -un)" -o Acquire::Retries=3 \
+    -o Acquire::Languages=none -o Dir::Cache::pkgcache=pkgcache.bin "$@"
 }
 
-private_apt update >&2
+if [ -z "$(find "$state" -maxdepth 1 -name updated -mmin -120)" ]; then
+  private_apt update >&2
+  touch "$state/updated"
+fi
 if [ -n "$depends" ]; then
   # shellcheck disable=SC2046
   set -- $(private_apt -s --no-install-recommends install "$@" | awk '$1 == "Inst" { print $2 }')

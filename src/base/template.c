@@ -57,7 +57,7 @@ static bool is_true(const json_t *value)
 static const char *skip_mark(const char *mark, const char *start)
 {
     const char *after = strstr(mark, "}}") + 2;
-    return (mark == start || mark[-1] == '\n') && *after == '\n' ? after + 1 : after;
+    return (mark <= start || mark[-1] == '\n') && *after == '\n' ? after + 1 : after;
 }
 
 static bool render(GString *out, const char *text, const Scope *scope, CxQuote quote,

@@ -166,9 +166,8 @@ void cx_request_free(CxRequest *request)
 /* The path of a package's file may have blanks and commas. */
 static CxList *split_value(const Option *option, const char *value)
 {
-    bool is_whole = option->shape != SET ||
-                    (is_package_file(value) && (cx_fs_is_file(value) || !strchr(value, ',')) &&
-                     strchr(value, '/'));
+    bool is_one_path = cx_text_capture(value, "\\A([./][^,]*)\\z") || cx_fs_is_file(value);
+    bool is_whole = option->shape != SET || (is_package_file(value) && is_one_path);
     CxList *words = cx_list_words(is_whole ? NULL : value);
     if (is_whole && *value)
         cx_list_add(words, value);

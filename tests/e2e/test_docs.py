@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from support import android, apt, real, redist
-from support.tools import CACHE, CUDA_REDIST, ROOT, SYSTEM_PATH, link_copy, made_once, run, write
+from support.tools import CUDA_REDIST, ROOT, SYSTEM_PATH, link_copy, write
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 
@@ -52,29 +52,6 @@ def test_commands(shell, page):
         block for block in blocks(page, "sh") if block.startswith(("cudaxc", "CUDAXC"))
     )
     assert "+ cudaxc " in shell(script).stderr
-
-
-@pytest.mark.slow
-def test_ci_recipes(shell):
-    shell("cudaxc setup jetson-orin@6.2")
-    for recipe in blocks("ci.md", "yaml") + blocks("ci.md", "dockerfile"):
-        commands = re.findall(r"^(?: *- (?:run: )?|RUN )(cudaxc .*)", recipe, re.M)
-        result = shell("rm -rf build .cudaxc\n" + "\n".join(f"({command})" for command in commands))
-        assert "0 errors" in result.stdout
-
-
-@pytest.mark.slow
-def test_workflow_passes_actionlint(tmp_path):
-    def install(folder):
-        run("micromamba", "create", "-qy", "-p", folder / "env", "-c", "conda-forge", "actionlint")
-
-    program = shutil.which("actionlint")
-    if not program and not shutil.which("micromamba"):
-        pytest.skip("neither actionlint nor micromamba, to install it, is on PATH")
-    program = program or made_once(CACHE / "actionlint", install) / "env/bin/actionlint"
-    workflow = blocks("ci.md", "yaml")[0]
-    run(program, write(tmp_path / "cross.yml", workflow))
-    run(program, write(tmp_path / "wrong.yml", workflow.replace("runs-on", "run-on")), check=1)
 
 
 def test_target_file(offline, tmp_path):

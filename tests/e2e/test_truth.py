@@ -92,10 +92,7 @@ def test_nothing_of_the_users_inside_a_kit_is_overwritten(cudaxc):
     before = snapshot(cudaxc.dir)
     cudaxc.fails("setup", TARGET, "--sysroot", kit / "sysroot", saying="sysroot is not cudaxc's")
     cudaxc.fails("setup", TARGET, "--from", kit / "cuda", saying="inside the kit", status=2)
-    assert {path: snapshot(cudaxc.dir)[path][0] for path in before if "lock" not in path.name} == {
-        path: state[0] for path, state in before.items() if "lock" not in path.name
-    }
-    assert "sysroot" not in (cudaxc.dir / "cudaxc.lock").read_text()
+    assert snapshot(cudaxc.dir) == before
     (kit / "sysroot").rename(kit / "mine")
     cudaxc.setup(TARGET, "--sysroot", kit / "mine")
     cudaxc.fails("setup", TARGET, "--sysroot", kit / "sysroot", saying="inside the kit", status=2)
