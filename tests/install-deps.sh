@@ -11,7 +11,7 @@ example="$build ca-certificates cmake make g++-aarch64-linux-gnu qemu-user pytho
 test="$example libcmocka-dev g++ g++-11-aarch64-linux-gnu g++-11-powerpc64le-linux-gnu
   libc6-dev-armel-cross clang lld llvm libclang-rt-dev apt-utils debian-archive-keyring dpkg-dev
   gnupg git curl openssl nginx-light mmdebstrap ccache sccache strace time xz-utils zstd zsh fish
-  man-db util-linux shellcheck openssh-server openssh-client gdb-multiarch gdbserver patch autoconf automake
+  man-db util-linux shellcheck openssh-server openssh-client gdb-multiarch gdbserver patch autoconf automake libtool
   golang-go rustc cargo clang-19 clangd-19 colcon python3-colcon-cmake python3-colcon-ros
   python3-colcon-recursive-crawl"
 lint="$test clang-format clang-tidy"
