@@ -6,9 +6,9 @@
 typedef struct {
     const char *build_cpu, *build_triple;    /* The build machine's. */
     const char *rust, *go_arch, *conan_arch; /* The target, as these name it; NULL if unknown. */
-    const char *python;                      /* The version of the sysroot's python3, such as 3.10. */
-    const char *python_abi;                  /* Such as cpython-310-aarch64-linux-gnu. */
-    const char *python_include;              /* The folder of its Python.h, if it has one. */
+    const char *python;         /* The version of the sysroot's python3, such as 3.10. */
+    const char *python_abi;     /* Such as cpython-310-aarch64-linux-gnu. */
+    const char *python_include; /* The folder of its Python.h, if it has one. */
     CxList *clang_includes; /* The target's C headers, without those that are the compiler's own. */
 } CxKitTools;
 

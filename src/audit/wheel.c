@@ -1,0 +1,182 @@
+/* pip goes by a wheel's name alone, and Python by a module's. A build with the wrong Python gives
+ * a wheel that the board refuses, or one that installs and cannot be imported. */
+#include "audit/wheel.h"
+
+#include "base/fs.h"
+#include "io/elf.h"
+#include "io/unpack.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define REMEDY "; build it with 'cudaxc wheel'"
+
+static const CxUnpackLimits limits = {.entries = 500000, .bytes = (guint64)32 << 30};
+
+typedef struct {
+    const CxKit *kit;
+    CxReport *report;
+    const char *path;
+    const char *python, *abi, *platform; /* Each may be several tags, joined by dots. */
+} Wheel;
+
+static void add_error(const Wheel *wheel, const char *inner, const char *message)
+{
+    const CxFinding finding = {.rule = "wheel-tag",
+                               .file = inner ? cx_format("%s/%s", wheel->path, inner) : wheel->path,
+                               .message = message,
+                               .is_error = true};
+    g_array_append_val(wheel->report->findings, finding);
+}
+
+static bool any_fits(const Wheel *wheel, const char *tags,
+                     bool (*fits)(const Wheel *wheel, const char *tag))
+{
+    g_autoptr(CxList) list = cx_list_split(tags, ".");
+    CX_EACH (const char *, tag, list)
+        if (fits(wheel, tag))
+            return true;
+    return false;
+}
+
+static bool platform_fits(const Wheel *wheel, const char *tag)
+{
+    const CxKit *kit = wheel->kit;
+    const char *minor = cx_text_capture(tag, "\\Amanylinux_2_(\\d+)_");
+    const char *system = "(?:linux|manylinux(?:1|2010|2014|_2_\\d+))";
+    if (minor && kit->glibc && cx_version_compare(cx_format("2.%s", minor), kit->glibc) > 0)
+        return false;
+    return g_str_equal(tag, "any") ||
+           cx_text_equal(cx_text_capture(tag, cx_format("\\A%s_(.*)", system)), kit->cpu);
+}
+
+static int board_minor(const Wheel *wheel)
+{
+    return cx_text_number(cx_text_after(wheel->kit->tools.python, "3."));
+}
+
+static bool abi_fits(const Wheel *wheel, const char *tag)
+{
+    return g_str_equal(tag, "none") || g_str_equal(tag, "abi3") ||
+           cx_text_number(cx_text_capture(tag, "\\Acp3(\\d+)m?\\z")) == board_minor(wheel);
+}
+
+static bool python_fits(const Wheel *wheel, const char *tag)
+{
+    const char *minor = cx_text_capture(tag, "\\A(?:py|cp)3(\\d+)\\z");
+    bool allows_later = g_str_has_prefix(tag, "py") || strstr(wheel->abi, "abi3");
+    return g_str_equal(tag, "py3") ||
+           (minor && (cx_text_number(minor) == board_minor(wheel) ||
+                      (allows_later && cx_text_number(minor) < board_minor(wheel))));
+}
+
+static void check_name(const Wheel *wheel)
+{
+    const CxKit *kit = wheel->kit;
+    if (!any_fits(wheel, wheel->platform, platform_fits))
+        add_error(wheel, NULL,
+                  cx_format("it is tagged %s, but the board is %s%s, so pip will refuse it" REMEDY,
+                            wheel->platform, kit->cpu,
+                            kit->glibc ? cx_format(" with glibc %s", kit->glibc) : ""));
+    if (kit->tools.python &&
+        !(any_fits(wheel, wheel->python, python_fits) && any_fits(wheel, wheel->abi, abi_fits)))
+        add_error(wheel, NULL,
+                  cx_format("it is tagged %s-%s, but the board has Python %s, so pip will refuse "
+                            "it" REMEDY,
+                            wheel->python, wheel->abi, kit->tools.python));
+}
+
+/* Without the board's Python, the wheel's own tag tells the version. */
+static void check_module(const Wheel *wheel, const char *inner)
+{
+    const CxKit *kit = wheel->kit;
+    const char *found = cx_text_capture(inner, "\\.(cpython-\\d+[a-z]*-[^./]+)\\.so\\z");
+    const char *tagged = cx_text_capture(wheel->abi, "\\Acp(\\d+[a-z]*)\\z");
+    const char *wanted = kit->tools.python_abi ? kit->tools.python_abi
+                         : tagged              ? cx_format("cpython-%s-%s", tagged, kit->triple)
+                                               : NULL;
+    if (found && !(wanted ? g_str_equal(found, wanted) : g_str_has_suffix(found, kit->triple)))
+        add_error(wheel, inner,
+                  cx_format("the board's Python looks for a name that ends in %s.so, so it will "
+                            "not find this module" REMEDY,
+                            wanted ? wanted : kit->triple));
+}
+
+static void check_contents(const Wheel *wheel, const CxTree *tree)
+{
+    const char *compiled = NULL;
+    CX_EACH (const CxEntry *, entry, tree->entries) {
+        if (entry->link || cx_elf_machine(entry->source) <= 0)
+            continue;
+        compiled = entry->path;
+        check_module(wheel, entry->path);
+    }
+    if (compiled && g_str_equal(wheel->platform, "any"))
+        add_error(wheel, NULL,
+                  cx_format("it is tagged for any platform, but has the compiled file %s; declare "
+                            "the project's extension to its build backend",
+                            compiled));
+}
+
+static const char *rename_place(const Wheel *wheel, const char *dir, const char *text)
+{
+    g_autofree char *renamed = cx_text_replace(text, dir, wheel->path);
+    return cx_intern(renamed);
+}
+
+static void audit_files(const Wheel *wheel, const char *dir)
+{
+    g_autoptr(CxList) paths = cx_list_new();
+    cx_list_add(paths, dir);
+    g_autoptr(CxReport) inner = cx_audit(wheel->kit, paths);
+    for (guint i = 0; i < inner->findings->len; i++) {
+        CxFinding finding = g_array_index(inner->findings, CxFinding, i);
+        finding.file = rename_place(wheel, dir, finding.file);
+        finding.message = rename_place(wheel, dir, finding.message);
+        g_array_append_val(wheel->report->findings, finding);
+    }
+    CX_EACH (const char *, message, inner->unreadable)
+        cx_list_add(wheel->report->unreadable, rename_place(wheel, dir, message));
+    wheel->report->files += inner->files + 1;
+}
+
+static gint64 whole_size(gint64 offset, void *size)
+{
+    (void)offset;
+    return *(gint64 *)size;
+}
+
+static bool audit(const CxKit *kit, const char *path, CxReport *report, GError **error)
+{
+    const char *tags =
+        cx_text_capture(cx_path_name(path), "\\A[^-]+-.+-([.\\w]+-[.\\w]+-[.\\w]+)\\.whl\\z");
+    if (!tags)
+        return cx_fail(error, "pip wants the name NAME-VERSION-PYTHON-ABI-PLATFORM.whl");
+    g_auto(CxFd) fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return cx_fail_errno(error, "read", "it");
+    gint64 size = status.st_size;
+    g_autoptr(CxScratch) scratch = cx_scratch_new(error);
+    const char *dir = scratch ? cx_format("%s/wheel", cx_path_real(scratch)) : NULL;
+    g_autoptr(CxTree) tree =
+        dir ? cx_unpack(&(CxFeed){fd, whole_size, &size}, dir, limits, error) : NULL;
+    if (!tree)
+        return false;
+
+    g_autoptr(CxList) parts = cx_list_split(tags, "-");
+    const Wheel wheel = {
+        kit, report, cx_intern(path), parts->pdata[0], parts->pdata[1], parts->pdata[2]};
+    check_name(&wheel);
+    check_contents(&wheel, tree);
+    audit_files(&wheel, dir);
+    return true;
+}
+
+void cx_audit_wheel(const CxKit *kit, const char *path, CxReport *report)
+{
+    g_autoptr(GError) error = NULL;
+    if (!audit(kit, path, report, &error))
+        cx_list_addf(report->unreadable, "%s: %s", path, error->message);
+}
