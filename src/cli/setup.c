@@ -4,11 +4,12 @@
 #include "cli/outcome.h"
 #include "cli/output.h"
 #include "cli/request.h"
+#include "emit/clangd.h"
 #include "emit/preset.h"
 #include "model/location.h"
 
 static char *output, *lock, *packed;
-static gboolean locked, update, offline, dry_run, no_self_test, preset, accept_ndk_licence;
+static gboolean locked, update, offline, dry_run, no_self_test, preset, clangd, accept_ndk_licence;
 
 #define FLAG(name, variable, text)                                                                 \
     {                                                                                              \
@@ -40,6 +41,7 @@ static const GOptionEntry options[] = {
     FLAG("dry-run", dry_run, "Print the plan and its download size"),
     FLAG("no-self-test", no_self_test, "Skip the closing build"),
     FLAG("cmake-preset", preset, "Add a preset to CMakeUserPresets.json"),
+    FLAG("clangd", clangd, "Write the kit's flags to .clangd"),
     G_OPTION_ENTRY_NULL,
 };
 
@@ -65,6 +67,8 @@ static bool set_up(CxCache *cache, const char *target, const char *project, json
     const char *preset_name = NULL;
     if (!setup ||
         (preset && setup->kit && !(preset_name = cx_preset_write(setup->kit, project, error))))
+        return false;
+    if (clangd && setup->kit && !cx_clangd_write(setup->kit, project, error))
         return false;
     if (results)
         json_array_append_new(results, cx_outcome_json(setup, cache));
