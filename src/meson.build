@@ -18,6 +18,7 @@ source_dir = include_directories('.')
 carried = []
 subdir('shim')
 subdir('view')
+subdir('agent')
 
 core_sources = []
 foreach layer : [

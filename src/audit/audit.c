@@ -1,23 +1,22 @@
-#include "audit/rule.h"
+#include "audit/audit.h"
 
-#include "audit/board.h"
+#include "audit/built.h"
+#include "audit/rule.h"
 #include "base/fs.h"
 
 #include <elf.h>
 
 static const CxRule *const rules[] = {
-    &cx_rule_machine,         &cx_rule_libc,         &cx_rule_glibc,
-    &cx_rule_libstdcxx,       &cx_rule_stub_runpath, &cx_rule_host_runpath,
-    &cx_rule_missing_library, &cx_rule_gpu_code,     &cx_rule_cuda_version,
+    &cx_rule_machine,      &cx_rule_link_only,       &cx_rule_libc,
+    &cx_rule_glibc,        &cx_rule_libstdcxx,       &cx_rule_stub_runpath,
+    &cx_rule_host_runpath, &cx_rule_missing_library, &cx_rule_undefined_symbol,
+    &cx_rule_gpu_code,     &cx_rule_cuda_version,
 };
 
-/* The build systems keep their probes and objects in these. */
-static const char *const private_dirs[] = {"CMakeFiles", "meson-private", "meson-logs",
-                                           ".git",       ".cudaxc",       NULL};
+enum { MAX_NAMES_SHOWN = 5 };
 
 typedef struct {
     CxAudit *audit;
-    GPtrArray *files;    /* CxChecked */
     GHashTable *by_real; /* A path without links, to its CxChecked or to NULL */
 } Collection;
 
@@ -48,19 +47,15 @@ void cx_audit_warning(CxAudit *audit, const CxChecked *file, const char *format,
     va_end(arguments);
 }
 
-const CxElf *cx_audit_library(CxAudit *audit, const char *name)
+const char *cx_audit_some(const CxList *names)
 {
-    const CxElf *checked = g_hash_table_lookup(audit->provided, name);
-    if (checked)
-        return checked;
-    GPtrArray *parts = g_hash_table_lookup(audit->board, name);
-    if (!parts) {
-        const char *path = cx_board_library(audit->kit, name);
-        parts = path ? cx_elf_read(path, NULL, NULL) : NULL;
-        parts = parts ? parts : g_ptr_array_new();
-        g_hash_table_insert(audit->board, (char *)cx_intern(name), parts);
-    }
-    return parts->len ? parts->pdata[0] : NULL;
+    g_autoptr(CxList) shown = cx_list_new();
+    CX_EACH (const char *, name, names)
+        if (name_at < MAX_NAMES_SHOWN)
+            cx_list_add(shown, name);
+    if (names->len > shown->len)
+        cx_list_addf(shown, "and %u more", names->len - shown->len);
+    return cx_list_join(shown, ", ");
 }
 
 const char *cx_rule_needs_sysroot(const CxKit *kit)
@@ -76,9 +71,8 @@ static void checked_free(void *data)
     g_free(data);
 }
 
-static CxChecked *read_file(Collection *collection, const char *path, bool was_named)
+static CxChecked *read_file(CxAudit *audit, const char *path, bool was_named)
 {
-    CxAudit *audit = collection->audit;
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) parts = cx_elf_read(path, audit->kit->location, &error);
     const CxElf *elf = parts && parts->len ? parts->pdata[0] : NULL;
@@ -90,53 +84,61 @@ static CxChecked *read_file(Collection *collection, const char *path, bool was_n
     /* In a folder, objects are on their way into something else. */
     if (!elf || elf->machine == EM_CUDA || (!was_named && !elf->is_linked && !elf->member))
         return NULL;
-    CxChecked file = {cx_intern(path), was_named, g_steal_pointer(&parts), elf};
-    g_ptr_array_add(collection->files, g_memdup2(&file, sizeof file));
-    return collection->files->pdata[collection->files->len - 1];
+    CxChecked file = {cx_intern(path), was_named, g_steal_pointer(&parts), elf, false};
+    g_ptr_array_add(audit->files, g_memdup2(&file, sizeof file));
+    return audit->files->pdata[audit->files->len - 1];
 }
 
-static void collect(Collection *collection, const char *path, bool was_named)
+/* Tells whether the file is for the target. */
+static bool collect(Collection *collection, const char *path, bool was_named)
 {
-    if (cx_fs_is_dir(path)) {
-        if (!was_named && (g_strv_contains(private_dirs, cx_path_name(path)) ||
-                           g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
-                           cx_fs_exists(cx_format("%s/kit.json", path))))
-            return;
-        g_autoptr(CxList) names = cx_fs_list(path);
-        CX_EACH (const char *, name, names) {
-            g_autofree char *child = g_build_filename(path, name, NULL);
-            collect(collection, child, false);
-        }
-    } else if (was_named || cx_fs_is_file(path)) {
-        void *real = (char *)cx_path_real(path), *file = NULL;
-        if (!g_hash_table_lookup_extended(collection->by_real, real, NULL, &file))
-            g_hash_table_insert(collection->by_real, real,
-                                file = read_file(collection, path, was_named));
-        const CxElf *elf = file ? ((CxChecked *)file)->elf : NULL;
-        if (!elf || elf->machine != collection->audit->kit->elf_machine)
-            return;
-        g_hash_table_insert(collection->audit->provided, (char *)cx_intern(cx_path_name(path)),
-                            (void *)elf);
-        /* A library that is named stands for the links that will be installed with it. */
-        if (was_named && elf->soname)
-            g_hash_table_insert(collection->audit->provided, (char *)elf->soname, (void *)elf);
-    }
+    CxAudit *audit = collection->audit;
+    void *real = (char *)cx_path_real(path), *found = NULL;
+    if (!g_hash_table_lookup_extended(collection->by_real, real, NULL, &found))
+        g_hash_table_insert(collection->by_real, real, found = read_file(audit, path, was_named));
+    const CxChecked *file = found;
+    if (!file || file->elf->machine != audit->kit->elf_machine)
+        return false;
+    g_hash_table_insert(audit->provided, (char *)cx_intern(cx_path_name(path)), found);
+    /* A library that is named stands for the links that will be installed with it. */
+    if (was_named && file->elf->soname)
+        g_hash_table_insert(audit->provided, (char *)file->elf->soname, found);
+    return true;
 }
 
-CxReport *cx_audit(const CxKit *kit, const CxList *paths)
+static void collect_folder(Collection *collection, const char *dir)
+{
+    const GPtrArray *files = collection->audit->files;
+    g_autoptr(CxList) paths = cx_list_new();
+    cx_built_list(dir, paths, collection->audit->report->unreadable);
+    guint first = files->len;
+    bool has_target_file = false;
+    CX_EACH (const char *, path, paths)
+        has_target_file = collect(collection, path, false) || has_target_file;
+    for (guint i = first; i < files->len; i++)
+        ((CxChecked *)files->pdata[i])->has_neighbours = has_target_file;
+}
+
+static CxReport *run(const CxKit *kit, const CxList *paths, bool is_real, const char *rest)
 {
     CxReport *report = g_new(CxReport, 1);
-    *report = (CxReport){g_array_new(FALSE, FALSE, sizeof(CxFinding)),
-                         g_array_new(FALSE, FALSE, sizeof(CxSkippedRule)), cx_list_new(), 0};
+    *report = (CxReport){.findings = g_array_new(FALSE, FALSE, sizeof(CxFinding)),
+                         .skipped = g_array_new(FALSE, FALSE, sizeof(CxSkippedRule)),
+                         .unreadable = cx_list_new()};
     g_autoptr(GHashTable) provided = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) board =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) loaded =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)cx_loaded_free);
+    g_autoptr(GHashTable) found = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) defined = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) by_real = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(checked_free);
-    CxAudit audit = {kit, report, NULL, provided, board};
-    Collection collection = {&audit, files, by_real};
+    CxAudit audit = {kit, report, NULL, files, provided, loaded, found, defined, is_real, rest};
+    Collection collection = {&audit, by_real};
     CX_EACH (const char *, path, paths)
-        collect(&collection, path, true);
+        if (cx_fs_is_dir(path))
+            collect_folder(&collection, path);
+        else
+            collect(&collection, path, true);
     report->files = files->len;
 
     g_autoptr(GPtrArray) applied = g_ptr_array_new();
@@ -155,6 +157,16 @@ CxReport *cx_audit(const CxKit *kit, const CxList *paths)
                 rule->check(&audit, file);
             }
     return report;
+}
+
+CxReport *cx_audit(const CxKit *kit, const CxList *paths)
+{
+    return run(kit, paths, false, NULL);
+}
+
+CxReport *cx_audit_board(const CxKit *kit, const CxList *paths, const char *rest)
+{
+    return run(kit, paths, true, rest);
 }
 
 void cx_report_free(CxReport *report)

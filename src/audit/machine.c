@@ -4,10 +4,12 @@
 #include "model/catalogue.h"
 #include "model/target.h"
 
+/* Where nothing is for the target, there is no build that it could have helped. */
 static bool is_native_helper(const CxChecked *file, const CxElf *elf)
 {
     const CxTarget *host = cx_target_host(NULL);
-    if (file->was_named || !host || elf->machine != host->elf_machine || elf->images->len)
+    if (file->was_named || !file->has_neighbours || !host || elf->machine != host->elf_machine ||
+        elf->images->len)
         return false;
     CX_EACH (const char *, name, elf->needed)
         if (cx_catalogue_for_file(name))

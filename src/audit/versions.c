@@ -4,18 +4,18 @@
 
 #include <string.h>
 
-enum { MAX_SYMBOLS_SHOWN = 5 };
-
 static const char *describe(const CxImport *import)
 {
-    g_autoptr(CxList) shown = cx_list_new();
-    CX_EACH (const char *, symbol, import->symbols)
-        if (symbol_at < MAX_SYMBOLS_SHOWN)
-            cx_list_add(shown, symbol);
-    if (import->symbols->len > shown->len)
-        cx_list_addf(shown, "and %u more", import->symbols->len - shown->len);
-    return shown->len ? cx_format("%s (%s)", import->version, cx_list_join(shown, ", "))
-                      : import->version;
+    return import->symbols->len
+               ? cx_format("%s (%s)", import->version, cx_audit_some(import->symbols))
+               : import->version;
+}
+
+bool cx_rule_judges_version(const CxImport *import)
+{
+    return g_str_has_prefix(import->version, "GLIBC_") ||
+           g_str_has_prefix(import->library, "libstdc++") ||
+           g_str_has_prefix(import->library, "libgcc_s");
 }
 
 static void check_versions(CxAudit *audit, const CxChecked *file, bool of_glibc)
@@ -23,10 +23,10 @@ static void check_versions(CxAudit *audit, const CxChecked *file, bool of_glibc)
     g_autoptr(CxList) lacking = cx_list_new();
     const char *limit = NULL;
     CX_EACH (const CxImport *, import, file->elf->imports) {
-        bool is_ours = of_glibc ? g_str_has_prefix(import->version, "GLIBC_")
-                                : g_str_has_prefix(import->library, "libstdc++") ||
-                                      g_str_has_prefix(import->library, "libgcc_s");
-        const CxElf *library = is_ours ? cx_audit_library(audit, import->library) : NULL;
+        bool is_ours = cx_rule_judges_version(import) &&
+                       of_glibc == g_str_has_prefix(import->version, "GLIBC_");
+        const CxLoaded *loaded = is_ours ? cx_audit_library(audit, NULL, import->library) : NULL;
+        const CxElf *library = loaded ? loaded->elf : NULL;
         if (!library || cx_list_has(library->versions, import->version))
             continue;
         cx_list_add(lacking, describe(import));

@@ -2,44 +2,91 @@
 
 #include "base/fs.h"
 #include "cli/output.h"
-#include "deploy/bundle.h"
+#include "deploy/deb.h"
 
-static char *kit_dir, *output;
+static char *kit_dir, *output, *deb_name, *deb_version;
+static gboolean lean, deb;
 
 static const GOptionEntry options[] = {
     CX_KIT_OPTION(kit_dir),
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The folder to make", "DIR"},
+    {"lean", 0, 0, G_OPTION_ARG_NONE, &lean, "Leave CUDA's libraries to the board", NULL},
+    {"deb", 0, 0, G_OPTION_ARG_NONE, &deb, "Make a Debian package in that folder instead", NULL},
+    {"deb-name", 0, 0, G_OPTION_ARG_STRING, &deb_name, "Its name (the program's)", "NAME"},
+    {"deb-version", 0, 0, G_OPTION_ARG_STRING, &deb_version, "Its version (from the time)",
+     "VERSION"},
     G_OPTION_ENTRY_NULL,
 };
+
+static void print_result(const CxCall *call, const CxBundle *bundle, const CxPackages *packages,
+                         const char *package)
+{
+    g_autoptr(CxList) files = cx_list_new();
+    CX_EACH (const CxBundled *, file, bundle->files)
+        cx_list_add(files, file->path);
+    if (call->json) {
+        g_autoptr(json_t) result = json_object();
+        cx_json_set_text(result, "bundle", cx_path_real(package ? package : output));
+        cx_json_set_list(result, "files", files);
+        cx_json_set_list(result, "packages", packages->names);
+        cx_json_set_list(result, "depends", packages->depends);
+        cx_json_set_list(result, "board_libraries", bundle->expected);
+        cx_print_json(result);
+        return;
+    }
+    if (cx_output_is_quiet())
+        return;
+    cx_print("%s: %s\n  %s\n",
+             cx_styled(stdout, CX_BOLD, package ? "The package is ready" : "The bundle is ready"),
+             package ? package : output, cx_list_join(files, "\n  "));
+    if (package)
+        cx_print("Copy it to the board, and run there:\n  sudo apt install %s\n",
+                 cx_path_typed(cx_format("./%s", cx_path_name(package))));
+    else if (packages->names->len)
+        cx_print("It needs these packages on the board:\n  sudo apt install %s\n",
+                 cx_list_join(packages->names, " "));
+}
+
+static void tell_unowned(const CxKit *kit, const CxPackages *packages)
+{
+    if (!kit->library_dirs->len)
+        g_message("The kit has no sysroot, so the board is taken to have every library but CUDA's "
+                  "and the project's");
+    else if (packages->unowned->len && !kit->android_abi)
+        g_message("The board must have these, whose packages the kit does not know: %s",
+                  cx_list_join(packages->unowned, ", "));
+}
 
 static bool run(CxCall *call, GError **error)
 {
     if (!output)
         return cx_fail_usage(error, "name the folder to make with -o DIR");
+    if (!deb && (deb_name || deb_version))
+        return cx_fail_usage(error, "--deb-name and --deb-version go with --deb");
     cx_catch_signals();
     g_autoptr(CxKit) kit = cx_kit_find(kit_dir, error);
-    g_autoptr(CxList) files = kit ? cx_bundle(kit, call->arguments, output, error) : NULL;
-    if (!files)
+    if (!kit)
         return false;
-    if (!kit->library_dirs->len)
-        g_message("The kit has no sysroot, so the board is taken to have every library but CUDA's "
-                  "and the project's");
-    g_autoptr(json_t) result = json_object();
-    cx_json_set_text(result, "bundle", cx_path_real(output));
-    cx_json_set_list(result, "files", files);
-    if (call->json)
-        cx_print_json(result);
-    else if (!cx_output_is_quiet())
-        cx_print("%s: %s\n  %s\n", cx_styled(stdout, CX_BOLD, "The bundle is ready"), output,
-                 cx_list_join(files, "\n  "));
+    cx_kit_warn_if_stale(kit);
+    g_autoptr(CxBundle) bundle = cx_bundle_plan(kit, call->arguments, lean, error);
+    if (!bundle)
+        return false;
+    g_autoptr(CxPackages) packages = cx_packages_find(kit, bundle->expected);
+    const char *package = deb ? cx_deb_write(kit, bundle, packages,
+                                             (CxDebOptions){deb_name, deb_version, output}, error)
+                              : NULL;
+    if (deb ? !package : !cx_bundle_write(bundle, output, error))
+        return false;
+    tell_unowned(kit, packages);
+    print_result(call, bundle, packages, package);
     return true;
 }
 
 const CxCommand cx_command_bundle = {
     .name = "bundle",
-    .parameters = "-o DIR FILE...",
+    .parameters = "-o DIR PATH...",
     .summary = "Gather programs and the libraries that the target lacks",
-    .example = "cudaxc bundle -o dist build/app",
+    .example = "cudaxc bundle -o dist build",
     .options = options,
     .min_arguments = 1,
     .max_arguments = G_MAXUINT,

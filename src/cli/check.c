@@ -1,27 +1,35 @@
 #include "cli/command.h"
 
 #include "audit/audit.h"
+#include "base/fs.h"
 #include "cli/output.h"
+#include "deploy/libraries.h"
 #include "model/request.h"
 
-static char *kit_dir, *gpu, *driver;
+static char *kit_dir, *gpu, *driver, *on;
 
 static const GOptionEntry options[] = {
     CX_KIT_OPTION(kit_dir),
+    {"on", 0, 0, G_OPTION_ARG_STRING, &on, "Judge by what this board really has", "HOST"},
     {"gpu", 0, 0, G_OPTION_ARG_STRING, &gpu, "The board's GPUs, in place of the kit's", "SM,..."},
     {"driver", 0, 0, G_OPTION_ARG_STRING, &driver, "The CUDA release of the board's driver", "X.Y"},
     G_OPTION_ENTRY_NULL,
 };
 
+static void judge_by_gpus(CxKit *kit, CxList *gpus)
+{
+    if (!gpus->len)
+        return;
+    g_ptr_array_unref(kit->gpu);
+    kit->gpu = g_ptr_array_ref(gpus);
+}
+
 static bool apply_options(CxKit *kit, GError **error)
 {
     g_autoptr(CxRequest) given = cx_request_new();
-    if (gpu) {
-        if (!cx_request_add(given, "gpu", gpu, error))
-            return false;
-        g_ptr_array_unref(kit->gpu);
-        kit->gpu = g_ptr_array_ref(given->gpu);
-    }
+    if (gpu && !cx_request_add(given, "gpu", gpu, error))
+        return false;
+    judge_by_gpus(kit, given->gpu);
     if (driver && !(kit->driver = cx_text_capture(driver, "\\A(\\d\\d?\\.\\d)(\\.\\d+)?\\z")))
         return cx_fail_usage(
             error, "--driver: '%s' is not a CUDA release such as 12.6; nvidia-smi shows it",
@@ -70,19 +78,46 @@ static void print_text(const CxKit *kit, const CxReport *report, guint errors)
         const CxSkippedRule *skipped = &g_array_index(report->skipped, CxSkippedRule, i);
         cx_print("skipped [%s]: %s\n", skipped->rule, skipped->reason);
     }
-    cx_print("Checked %s for %s: %s, %s%s\n", count_of(report->files, "file"), kit->target,
-             count_of(errors, "error"), count_of(report->findings->len - errors, "warning"),
-             report->skipped->len
-                 ? cx_format(", %s skipped", count_of(report->skipped->len, "rule"))
-                 : "");
+    cx_print(
+        "Checked %s for %s: %s, %s%s\n", count_of(report->files, "file"), on ? on : kit->target,
+        count_of(errors, "error"), count_of(report->findings->len - errors, "warning"),
+        report->skipped->len ? cx_format(", %s skipped", count_of(report->skipped->len, "rule"))
+                             : "");
+}
+
+static CxReport *audit_on_board(CxKit *kit, const CxList *paths, GError **error)
+{
+    cx_catch_signals();
+    CxRemote remote;
+    const char *sysroot = kit->sysroot ? cx_kit_path(kit, kit->sysroot) : NULL;
+    g_autoptr(CxProbe) probe =
+        cx_remote_parse(&remote, on, error) ? cx_probe(&remote, error) : NULL;
+    g_auto(CxFd) lock = probe ? cx_libraries_adopt(&remote, probe, kit, paths, error) : -1;
+    if (lock < 0)
+        return NULL;
+    if (!gpu)
+        judge_by_gpus(kit, probe->gpu);
+    if (!driver && probe->driver)
+        kit->driver = probe->driver;
+    if (!probe->has_driver)
+        g_warning("%s has no CUDA driver, so every CUDA call will fail there", remote.name);
+    return cx_audit_board(kit, paths, sysroot);
 }
 
 static bool run(CxCall *call, GError **error)
 {
     g_autoptr(CxKit) kit = cx_kit_find(kit_dir, error);
-    if (!kit || !apply_options(kit, error))
+    if (!kit)
         return false;
-    g_autoptr(CxReport) report = cx_audit(kit, call->arguments);
+    cx_kit_warn_if_stale(kit);
+    /* What the kit builds for need not be what its board runs. */
+    judge_by_gpus(kit, kit->board.gpu);
+    if (!apply_options(kit, error))
+        return false;
+    g_autoptr(CxReport) report =
+        on ? audit_on_board(kit, call->arguments, error) : cx_audit(kit, call->arguments);
+    if (!report)
+        return false;
     guint errors = 0;
     for (guint i = 0; i < report->findings->len; i++)
         errors += g_array_index(report->findings, CxFinding, i).is_error;

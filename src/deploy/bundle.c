@@ -1,189 +1,229 @@
 #include "deploy/bundle.h"
 
 #include "audit/board.h"
+#include "audit/built.h"
 #include "base/fs.h"
 #include "base/stage.h"
-#include "io/elf.h"
-#include "io/rpath.h"
-#include "source/layout.h"
+#include "deploy/needs.h"
 
 #include <string.h>
 
-enum { MAX_PATCHED_SIZE = 2047 << 20 };
-
 typedef struct {
     const CxKit *kit;
-    CxStage *stage;
-    const char *library_dir;
-    GHashTable
-        *given; /* A library's file name or soname to its path, for those named by the user */
-    GHashTable *sources; /* A path in the bundle to the file that it came from */
-} Bundle;
+    CxList *linked;     /* The programs and libraries to start from. */
+    GHashTable *files;  /* A path in the bundle to its CxBundled */
+    GHashTable *placed; /* The source of a file of an installed folder to its CxBundled */
+    CxBundle *bundle;
+} Planner;
 
-static bool add(Bundle *bundle, const char *source, const char *name, GError **error);
-
-static GPtrArray *read_linked(const CxKit *kit, const char *path, GError **error)
+static CxBundled *put(Planner *planner, CxBundled file, GError **error)
 {
-    g_autoptr(GPtrArray) parts = cx_elf_read(path, NULL, error);
-    const CxElf *elf = parts && parts->len ? parts->pdata[0] : NULL;
-    if (parts && (!elf || !elf->is_linked))
-        return cx_fail_null(error, "%s is no program or shared library", path);
-    if (elf && elf->machine != kit->elf_machine)
-        return cx_fail_null(error, "%s is built for %s, not for %s", path,
-                            cx_elf_machine_name(elf->machine), kit->target);
-    if (elf && elf->soname && cx_board_is_driver(elf->soname))
+    CxBundled *earlier = g_hash_table_lookup(planner->files, file.path);
+    if (earlier &&
+        !(cx_text_equal(earlier->source, file.source) && cx_text_equal(earlier->link, file.link)))
         return cx_fail_null(
-            error, "%s is the driver or its stub, and the board must use its own; leave it out",
-            path);
-    return g_steal_pointer(&parts);
-}
-
-/* The project's own libraries lie where the build left them: on the search path, or beside. */
-static const char *find_own(const CxElf *elf, const char *source, const char *name)
-{
-    const char *origin = cx_path_parent(cx_path_real(source));
-    for (guint i = 0; i <= elf->runpath->len; i++) {
-        g_autofree char *braced = cx_text_replace(
-            i < elf->runpath->len ? elf->runpath->pdata[i] : origin, "${ORIGIN}", origin);
-        g_autofree char *dir = cx_text_replace(braced, "$ORIGIN", origin);
-        const char *path = cx_format("%s/%s", dir, name);
-        if (cx_elf_machine(path) == elf->machine)
-            return path;
-    }
-    return NULL;
-}
-
-static bool add_needed(Bundle *bundle, const CxElf *elf, const char *source, const char *name,
-                       GError **error)
-{
-    const CxKit *kit = bundle->kit;
-    const char *path = g_hash_table_lookup(bundle->given, name);
-    if (!path && cx_board_has(kit, name))
-        return true;
-    if (!path)
-        path = cx_board_spare(kit, name);
-    if (!path)
-        path = find_own(elf, source, name);
-    if (path)
-        return add(bundle, path, name, error);
-    /* Without a sysroot, the rest is taken for the system's, unless it is CUDA's. */
-    const CxLibrary *library = cx_catalogue_for_file(name);
-    return (!kit->library_dirs->len && !library) ||
-           cx_fail(error, "%s needs %s, which neither the board nor the kit has; %s", source, name,
-                   library ? cx_format("add it with --with %s", library->name)
-                           : "name its file too");
-}
-
-/* What one of NVIDIA's libraries opens while it runs, by the name that it asks for. */
-static bool add_loaded(Bundle *bundle, const CxLibrary *library, GError **error)
-{
-    const char *dir = cx_kit_path(bundle->kit, cx_format("%s/lib", bundle->kit->target_dir));
-    g_autoptr(CxList) names = cx_fs_list(dir);
-    CX_EACH (const char *, name, names) {
-        const CxLibrary *other = cx_catalogue_for_file(name);
-        bool is_loaded = other ? cx_list_has(library->loads, other->name)
-                               : cx_layout_is_component_file(library->component, name);
-        if (is_loaded && !add(bundle, cx_format("%s/%s", dir, name), NULL, error))
-            return false;
-    }
-    return true;
-}
-
-static bool copy(Bundle *bundle, const char *source, const char *path, const char *rpath,
-                 GError **error)
-{
-    if (!rpath) {
-        cx_stage_put(bundle->stage, path, &(CxEntry){.source = (char *)source, .executable = true});
-        return true;
-    }
-    size_t size = 0;
-    char *bytes = cx_fs_read(source, MAX_PATCHED_SIZE, &size, error);
-    g_autoptr(GByteArray) file = bytes ? g_byte_array_new_take((guint8 *)bytes, size) : NULL;
-    if (!file || !cx_rpath_set(file, rpath, error)) {
-        g_prefix_error(error, "cannot set the library path of %s: ", source);
-        return false;
-    }
-    cx_stage_write(bundle->stage, path, file->data, file->len, true);
-    return true;
-}
-
-/* `name` is what a library is needed as; NULL to go by the file itself. */
-static bool add(Bundle *bundle, const char *source, const char *name, GError **error)
-{
-    const CxKit *kit = bundle->kit;
-    const char *real = cx_path_real(source);
-    if (name &&
-        g_hash_table_lookup(bundle->sources, cx_format("%s/%s", bundle->library_dir, name)) == real)
-        return true;
-    g_autoptr(GPtrArray) parts = read_linked(kit, source, error);
-    if (!parts)
-        return false;
-    const CxElf *elf = parts->pdata[0];
-    bool is_program = !name && !elf->soname && !strstr(cx_path_name(source), ".so");
-    name = cx_path_name(name ? name : elf->soname ? elf->soname : source);
-    const char *path = cx_format("%s/%s", is_program ? "bin" : bundle->library_dir, name);
-    const char *earlier = g_hash_table_lookup(bundle->sources, path);
+            error,
+            "both %s and %s would become %s; rename one, or name only the files that you want",
+            earlier->source ? earlier->source : "a link", file.source ? file.source : "a link",
+            file.path);
     if (earlier)
-        return earlier == real ||
-               cx_fail(error, "both %s and %s would become %s; rename one", earlier, real, path);
-    g_hash_table_insert(bundle->sources, (char *)path, (char *)real);
-
-    /* NVIDIA's files stay as they are, and a static program has no search path. */
-    bool is_nvidias = cx_path_below(real, cx_kit_path(kit, "cuda"));
-    bool is_patched = !is_nvidias && !kit->android_abi && elf->needed->len;
-    if (kit->android_abi && !is_program && !g_str_has_suffix(name, ".so"))
-        g_warning("Gradle packs only libraries whose names end in .so, and %s does not", name);
-    if (!copy(bundle, real, path,
-              !is_patched  ? NULL
-              : is_program ? "$ORIGIN/../lib"
-                           : "$ORIGIN",
-              error))
-        return false;
-    CX_EACH (const char *, needed, elf->needed)
-        if (!add_needed(bundle, elf, source, needed, error))
-            return false;
-    const CxLibrary *library = is_nvidias ? cx_catalogue_for_file(name) : NULL;
-    return !library || add_loaded(bundle, library, error);
+        return earlier;
+    CxBundled *added = g_memdup2(&file, sizeof file);
+    g_ptr_array_add(planner->bundle->files, added);
+    g_hash_table_insert(planner->files, (char *)file.path, added);
+    return added;
 }
 
-static void add_licences(Bundle *bundle)
+static bool is_linked_for_target(const CxKit *kit, const char *path, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(CxElf) elf =
+        cx_elf_machine(path) == kit->elf_machine ? cx_elf_read_linked(path, NULL, &problem) : NULL;
+    if (g_error_matches(problem, CX_ERROR, CX_ERROR_DAMAGED))
+        g_propagate_error(error, g_steal_pointer(&problem));
+    return elf;
+}
+
+/* The folder that has bin/ or lib/, if this is what an installation made; else NULL. A build folder
+ * has files of its own at the top. */
+static const char *find_prefix(const char *dir)
+{
+    static const char *const parts[] = {"bin",   "sbin", "lib", "lib64", "libexec", "include",
+                                        "share", "etc",  "src", "man",   NULL};
+    g_autoptr(CxList) names = cx_fs_list(dir);
+    bool has_code = false;
+    if (names->len == 1 && !g_strv_contains(parts, names->pdata[0]))
+        return find_prefix(cx_format("%s/%s", dir, (char *)names->pdata[0]));
+    CX_EACH (const char *, name, names) {
+        if (*name != '.' && !g_strv_contains(parts, name))
+            return NULL;
+        has_code = has_code || g_str_has_suffix(name, "bin") || g_str_has_prefix(name, "lib");
+    }
+    return has_code ? dir : NULL;
+}
+
+/* A link that leads out of the folder means something of the board's, or one of this folder's files
+ * by the name that it has once installed. */
+static const char *link_within(const CxTree *tree, const CxEntry *entry)
+{
+    for (const char *rest = *entry->link == '/' ? entry->link : NULL; rest;
+         rest = strchr(rest + 1, '/'))
+        if (cx_tree_get(tree, rest + 1) && !g_str_equal(rest + 1, entry->path))
+            return cx_path_relative(cx_path_parent(entry->path), rest + 1);
+    return cx_intern(entry->link);
+}
+
+static bool add_installed(Planner *planner, const char *prefix, GError **error)
+{
+    g_autoptr(CxTree) tree = cx_tree_new();
+    cx_tree_scan(tree, prefix, "", CX_SCAN_AS_ROOT);
+    CX_EACH (const CxEntry *, entry, tree->entries) {
+        if (*entry->path == '.')
+            continue;
+        CxBundled *file =
+            put(planner,
+                (CxBundled){.path = cx_intern(entry->path),
+                            .source = entry->link ? NULL : cx_path_real(entry->source),
+                            .link = entry->link ? link_within(tree, entry) : NULL,
+                            .executable = entry->executable},
+                error);
+        if (file && file->source && is_linked_for_target(planner->kit, file->source, error)) {
+            cx_list_add(planner->linked, file->source);
+            g_hash_table_insert(planner->placed, (char *)file->source, file);
+        }
+        if (*error)
+            return false;
+    }
+    return true;
+}
+
+static bool is_in_bundle(const char *path, const char *top)
+{
+    for (const char *dir = cx_path_parent(path); strlen(dir) > strlen(top);
+         dir = cx_path_parent(dir))
+        if (cx_fs_exists(cx_format("%s/" CX_STAGE_LISTING, dir)))
+            return true;
+    return false;
+}
+
+static bool add_folder(Planner *planner, const char *dir, GError **error)
+{
+    g_autoptr(CxList) paths = cx_list_new();
+    g_autoptr(CxList) unreadable = cx_list_new();
+    cx_built_list(dir, paths, unreadable);
+    if (unreadable->len)
+        return cx_fail(error, "%s", cx_list_join(unreadable, "; "));
+    guint before = planner->linked->len;
+    const char *prefix = planner->kit->android_abi ? NULL : find_prefix(dir);
+    if (prefix && !add_installed(planner, prefix, error))
+        return false;
+    for (guint i = 0; !prefix && !*error && i < paths->len; i++)
+        if (!g_file_test(paths->pdata[i], G_FILE_TEST_IS_SYMLINK) &&
+            is_linked_for_target(planner->kit, paths->pdata[i], error) &&
+            !is_in_bundle(paths->pdata[i], dir))
+            cx_list_add(planner->linked, paths->pdata[i]);
+    return !*error && (planner->linked->len > before ||
+                       cx_fail(error, "there is no program or library for %s in %s; build first",
+                               planner->kit->target, dir));
+}
+
+static CxBundled *place_file(Planner *planner, const CxShipped *shipped, GError **error)
+{
+    const char *abi = planner->kit->android_abi, *real = cx_path_real(shipped->source);
+    CxBundled *file = g_hash_table_lookup(planner->placed, real);
+    if (file)
+        return file;
+    if (abi && !shipped->is_program && !g_str_has_suffix(shipped->name, ".so"))
+        g_warning("Gradle packs only libraries whose names end in .so, and %s does not",
+                  shipped->name);
+    const char *dir = shipped->is_program ? "bin" : abi ? cx_format("jniLibs/%s", abi) : "lib";
+    return put(planner,
+               (CxBundled){.path = cx_format("%s/%s", dir, shipped->name),
+                           .source = real,
+                           .executable = true},
+               error);
+}
+
+static const char *rpath_for(const char *path, const CxList *library_dirs, const CxList *board_dirs)
+{
+    g_autoptr(CxList) dirs = cx_list_new();
+    CX_EACH (const char *, dir, library_dirs) {
+        const char *way = cx_path_relative(cx_path_parent(path), dir);
+        cx_list_add(dirs, g_str_equal(way, ".") ? "$ORIGIN" : cx_format("$ORIGIN/%s", way));
+    }
+    cx_list_extend(dirs, board_dirs);
+    return cx_list_join(dirs, ":");
+}
+
+static bool place_files(Planner *planner, const CxNeeds *needs, GError **error)
+{
+    g_autoptr(GPtrArray) patched = g_ptr_array_new();
+    g_autoptr(CxList) library_dirs = cx_list_words("lib");
+    CX_EACH (const CxShipped *, shipped, needs->files) {
+        CxBundled *file = place_file(planner, shipped, error);
+        if (!file)
+            return false;
+        if (!shipped->is_program)
+            cx_list_add_new(library_dirs, cx_path_parent(file->path));
+        /* NVIDIA's files stay as they are, and a static program has no search path. */
+        if (!shipped->is_cudas && !planner->kit->android_abi && shipped->is_dynamic)
+            g_ptr_array_add(patched, file);
+    }
+    CX_EACH (CxBundled *, file, patched)
+        file->rpath = rpath_for(file->path, library_dirs, needs->board_dirs);
+    return true;
+}
+
+/* The static runtime is NVIDIA's too, so the licences go along in any case. */
+static bool add_licences(Planner *planner, GError **error)
 {
     g_autoptr(CxTree) licences = cx_tree_new();
-    cx_tree_scan(licences, cx_kit_path(bundle->kit, "licenses"), "", CX_SCAN_FOLLOWED);
-    cx_stage_put_tree(bundle->stage, "licenses", licences);
+    cx_tree_scan(licences, cx_kit_path(planner->kit, "licenses"), "licenses", CX_SCAN_FOLLOWED);
+    CX_EACH (const CxEntry *, entry, licences->entries)
+        if (!put(planner,
+                 (CxBundled){.path = cx_intern(entry->path),
+                             .source = cx_intern(entry->source),
+                             .link = cx_intern(entry->link)},
+                 error))
+            return false;
+    return true;
 }
 
-CxList *cx_bundle(const CxKit *kit, const CxList *files, const char *place, GError **error)
+static int compare_paths(const void *a, const void *b)
 {
-    place = cx_path_real(place);
-    bool is_bundle = cx_fs_exists(cx_format("%s/" CX_STAGE_LISTING, place)) &&
-                     !cx_fs_exists(cx_format("%s/kit.json", place));
-    g_autoptr(CxStage) stage = cx_stage_check_place(place, is_bundle, "bundle", error)
-                                   ? cx_stage_open(place, error)
-                                   : NULL;
-    if (!stage)
-        return NULL;
-    stage->writable = true;
-    g_autoptr(GHashTable) given = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) sources = g_hash_table_new(g_str_hash, g_str_equal);
-    Bundle bundle = {kit, stage,
-                     kit->android_abi ? cx_format("jniLibs/%s", kit->android_abi) : "lib", given,
-                     sources};
-    CX_EACH (char *, file, files) {
-        g_autoptr(GPtrArray) parts = read_linked(kit, file, error);
-        if (!parts)
+    return strcmp((*(CxBundled *const *)a)->path, (*(CxBundled *const *)b)->path);
+}
+
+CxBundle *cx_bundle_plan(const CxKit *kit, const CxList *paths, bool lean, GError **error)
+{
+    g_autoptr(CxBundle) bundle = g_new(CxBundle, 1);
+    *bundle = (CxBundle){g_ptr_array_new_with_free_func(g_free), cx_list_new()};
+    g_autoptr(CxList) linked = cx_list_new();
+    g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) placed = g_hash_table_new(g_str_hash, g_str_equal);
+    Planner planner = {kit, linked, files, placed, bundle};
+    CX_EACH (const char *, path, paths) {
+        GError *problem = NULL;
+        if (!cx_fs_is_dir(path)) {
+            cx_list_add(linked, path);
+        } else if (!add_folder(&planner, cx_path_real(path), &problem)) {
+            g_propagate_error(error, problem);
             return NULL;
-        const char *soname = ((CxElf *)parts->pdata[0])->soname;
-        g_hash_table_insert(given, (char *)(soname ? soname : cx_path_name(file)), file);
+        }
     }
-    CX_EACH (const char *, file, files)
-        if (!add(&bundle, file, NULL, error))
-            return NULL;
-    /* The static runtime is NVIDIA's too, so the licences go along in any case. */
-    add_licences(&bundle);
-    g_autoptr(CxList) paths = cx_list_new();
-    CX_EACH (const CxEntry *, entry, stage->tree->entries)
-        cx_list_add(paths, entry->path);
-    cx_list_sort(paths);
-    return cx_stage_publish(stage, error) ? g_steal_pointer(&paths) : NULL;
+    g_autoptr(CxNeeds) needs = cx_needs_find(kit, linked, (CxNeedsOptions){.lean = lean}, error);
+    if (!needs || !place_files(&planner, needs, error) || !add_licences(&planner, error))
+        return NULL;
+    cx_list_extend(bundle->expected, needs->expected);
+    g_ptr_array_sort(bundle->files, compare_paths);
+    return g_steal_pointer(&bundle);
+}
+
+void cx_bundle_free(CxBundle *bundle)
+{
+    if (!bundle)
+        return;
+    g_ptr_array_unref(bundle->files);
+    g_ptr_array_unref(bundle->expected);
+    g_free(bundle);
 }

@@ -3,6 +3,25 @@
 
 #include "model/kit.h"
 
-/* Makes or replaces the folder, all at once. Returns the paths in it. */
-CX_CHECKED CxList *cx_bundle(const CxKit *kit, const CxList *files, const char *place,
-                             GError **error);
+/* Strings are interned. */
+typedef struct {
+    const char *path;   /* In the bundle. */
+    const char *source; /* NULL for a link. */
+    const char *link;
+    const char *rpath; /* What it gets in place of its own; NULL if it stays as it is. */
+    bool executable;
+} CxBundled;
+
+typedef struct {
+    GPtrArray *files; /* CxBundled, sorted by path */
+    CxList *expected; /* The libraries that it takes from the board, the driver apart. */
+} CxBundle;
+
+/* Decides what goes in. `paths` are programs, libraries, build folders and installed folders. */
+CX_CHECKED CxBundle *cx_bundle_plan(const CxKit *kit, const CxList *paths, bool lean,
+                                    GError **error);
+void cx_bundle_free(CxBundle *bundle);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CxBundle, cx_bundle_free)
+
+/* Makes or replaces the folder, all at once. What the user has added to it stays. */
+CX_CHECKED bool cx_bundle_write(const CxBundle *bundle, const char *place, GError **error);

@@ -1,6 +1,7 @@
 #include "io/elf.h"
 
 #include "base/fs.h"
+#include "io/ar.h"
 
 #include <fcntl.h>
 #include <gelf.h>
@@ -11,10 +12,17 @@ enum { HOLLOW_FUNCTION_SIZE = 128, MAX_VERSIONS = 0x7fff };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 
+/* What to read besides the dynamic section. */
+typedef struct {
+    bool contents;       /* GPU code, and the symbols that it needs. */
+    const char *text;    /* To look for in its data, or NULL. */
+    GHashTable *exports; /* To add its symbols to, or NULL. */
+} Wanted;
+
 typedef struct {
     Elf *file;
     CxElf *elf;
-    const char *text;
+    Wanted wanted;
     GHashTable *imports; /* Version index to CxImport */
     Elf_Data *symbols, *symbol_versions;
     size_t symbol_names;
@@ -27,13 +35,15 @@ static void import_free(void *data)
     g_free(data);
 }
 
-static void elf_free(void *data)
+void cx_elf_free(CxElf *elf)
 {
-    CxElf *elf = data;
+    if (!elf)
+        return;
     g_ptr_array_unref(elf->needed);
     g_ptr_array_unref(elf->runpath);
     g_ptr_array_unref(elf->versions);
     g_ptr_array_unref(elf->imports);
+    g_ptr_array_unref(elf->undefined);
     g_array_unref(elf->images);
     g_free(elf);
 }
@@ -57,6 +67,8 @@ static void read_dynamic(Reader *reader, Elf_Data *data, size_t names)
             cx_list_add(reader->elf->needed, string_at(reader, names, entry.d_un.d_val));
         } else if (entry.d_tag == DT_SONAME) {
             reader->elf->soname = cx_intern(string_at(reader, names, entry.d_un.d_val));
+        } else if (entry.d_tag == DT_FLAGS_1) {
+            reader->elf->is_program = reader->elf->is_program || entry.d_un.d_val & DF_1_PIE;
         } else if (entry.d_tag == DT_RPATH || entry.d_tag == DT_RUNPATH) {
             g_autoptr(CxList) dirs = cx_list_split(string_at(reader, names, entry.d_un.d_val), ":");
             cx_list_extend(reader->elf->runpath, dirs);
@@ -107,13 +119,22 @@ static void read_symbols(Reader *reader)
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(reader->symbols, i, &symbol); i++) {
         GElf_Versym index = 0;
-        functions += symbol.st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol.st_info) == STT_FUNC;
+        const char *name = string_at(reader, reader->symbol_names, symbol.st_name);
+        bool is_defined = symbol.st_shndx != SHN_UNDEF;
+        if (reader->wanted.exports) {
+            if (is_defined && GELF_ST_BIND(symbol.st_info) != STB_LOCAL)
+                g_hash_table_add(reader->wanted.exports, g_strdup(name));
+            continue;
+        }
+        if (!is_defined && *name && GELF_ST_BIND(symbol.st_info) == STB_GLOBAL)
+            cx_list_add(reader->elf->undefined, name);
+        functions += is_defined && GELF_ST_TYPE(symbol.st_info) == STT_FUNC;
         CxImport *import =
             gelf_getversym(reader->symbol_versions, i, &index)
                 ? g_hash_table_lookup(reader->imports, GUINT_TO_POINTER(index & MAX_VERSIONS))
                 : NULL;
         if (import)
-            cx_list_add(import->symbols, string_at(reader, reader->symbol_names, symbol.st_name));
+            cx_list_add(import->symbols, name);
     }
     reader->elf->is_hollow = functions && reader->code_size / functions <= HOLLOW_FUNCTION_SIZE;
 }
@@ -121,8 +142,8 @@ static void read_symbols(Reader *reader)
 static void find_text(Reader *reader, const Elf_Data *data)
 {
     const char *bytes = data->d_buf, *end = bytes + data->d_size;
-    size_t length = strlen(reader->text);
-    for (const char *at = bytes; (at = memmem(at, (size_t)(end - at), reader->text, length));
+    size_t length = strlen(reader->wanted.text);
+    for (const char *at = bytes; (at = memmem(at, (size_t)(end - at), reader->wanted.text, length));
          at++) {
         g_autofree char *found = g_strndup(at, MIN((size_t)(end - at), PATH_MAX));
         /* __FILE__ in a header, or in nvcc's source for a device link, is only ever printed. */
@@ -144,9 +165,11 @@ static bool read_section(Reader *reader, Elf_Scn *section, size_t names, GError 
     if (header.sh_flags & SHF_EXECINSTR)
         reader->code_size += header.sh_size;
     /* A linked file runs only what the device link made of its relocatable GPU code. */
-    bool is_gpu = g_str_equal(name, ".nv_fatbin") ||
-                  (!reader->elf->is_linked && g_str_equal(name, "__nv_relfatbin"));
-    bool is_searched = reader->text && reader->elf->is_linked && g_str_equal(name, ".rodata");
+    bool is_gpu = reader->wanted.contents &&
+                  (g_str_equal(name, ".nv_fatbin") ||
+                   (!reader->elf->is_linked && g_str_equal(name, "__nv_relfatbin")));
+    bool is_searched =
+        reader->wanted.text && reader->elf->is_linked && g_str_equal(name, ".rodata");
     bool is_table = header.sh_type == SHT_DYNAMIC || header.sh_type == SHT_DYNSYM ||
                     header.sh_type == SHT_GNU_versym || header.sh_type == SHT_GNU_verneed ||
                     header.sh_type == SHT_GNU_verdef;
@@ -190,8 +213,7 @@ static bool read_interpreter(Reader *reader, GError **error)
     return true;
 }
 
-static bool read_elf(Elf *file, const char *member, const char *text, GPtrArray *found,
-                     GError **error)
+static bool read_elf(Elf *file, const char *member, Wanted wanted, GPtrArray *found, GError **error)
 {
     GElf_Ehdr header;
     size_t names = 0;
@@ -203,7 +225,9 @@ static bool read_elf(Elf *file, const char *member, const char *text, GPtrArray 
         .machine = header.e_machine,
         .bits = gelf_getclass(file) == ELFCLASS64 ? 64 : 32,
         .is_linked = header.e_type == ET_EXEC || header.e_type == ET_DYN,
+        .is_program = header.e_type == ET_EXEC,
         .needed = cx_list_new(),
+        .undefined = cx_list_new(),
         .runpath = cx_list_new(),
         .versions = cx_list_new(),
         .imports = g_ptr_array_new_with_free_func(import_free),
@@ -218,12 +242,17 @@ static bool read_elf(Elf *file, const char *member, const char *text, GPtrArray 
     if (elf_getshdrstrndx(file, &names) != 0 || !elf_nextscn(file, NULL))
         return fail_damaged(error);
     g_autoptr(GHashTable) imports = g_hash_table_new(NULL, NULL);
-    Reader reader = {.file = file, .elf = elf, .text = text, .imports = imports};
+    Reader reader = {.file = file, .elf = elf, .wanted = wanted, .imports = imports};
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file, section));)
         if (!read_section(&reader, section, names, error))
             return false;
-    read_symbols(&reader);
-    return read_interpreter(&reader, error);
+    if (wanted.contents || wanted.exports)
+        read_symbols(&reader);
+    if (!read_interpreter(&reader, error))
+        return false;
+    /* Older linkers do not mark a position-independent program. */
+    elf->is_program = elf->is_program || (elf->interpreter && !elf->soname);
+    return true;
 }
 
 static Elf *begin(int fd)
@@ -232,33 +261,56 @@ static Elf *begin(int fd)
     return elf_begin(fd, ELF_C_READ_MMAP, NULL);
 }
 
-GPtrArray *cx_elf_read(const char *path, const char *text, GError **error)
+/* `member` is the file's name in the thin archive that refers to it, or NULL. */
+static bool read_file(const char *path, const char *member, Wanted wanted, GPtrArray *found,
+                      GError **error)
 {
     g_auto(CxFd) fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0) {
-        cx_error_set_errno(error, "read", path);
-        return NULL;
-    }
-    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(elf_free);
+    if (fd < 0)
+        return cx_fail_errno(error, "read", path);
     g_autoptr(Elf) file = begin(fd);
     size_t size = 0;
     const char *bytes = elf_rawfile(file, &size);
-    bool is_read = true;
-    if (!file || (bytes && size >= SELFMAG && memcmp(bytes, ELFMAG, SELFMAG) == 0))
-        is_read = read_elf(file, NULL, text, found, error);
+    g_autoptr(CxList) referred = cx_ar_inspect(bytes, bytes ? size : 0, error);
+    bool is_read = referred;
+    if (is_read && (!file || (bytes && size >= SELFMAG && memcmp(bytes, ELFMAG, SELFMAG) == 0)))
+        is_read = read_elf(file, member, wanted, found, error);
     for (Elf_Cmd next = ELF_C_READ_MMAP;
          is_read && next != ELF_C_NULL && elf_kind(file) == ELF_K_AR;) {
-        g_autoptr(Elf) member = elf_begin(fd, next, file);
-        const Elf_Arhdr *header = elf_getarhdr(member);
-        if (header && elf_kind(member) == ELF_K_ELF)
-            is_read = read_elf(member, header->ar_name, text, found, error);
-        next = elf_next(member);
+        g_autoptr(Elf) part = elf_begin(fd, next, file);
+        const Elf_Arhdr *header = elf_getarhdr(part);
+        if (header && elf_kind(part) == ELF_K_ELF)
+            is_read = read_elf(part, header->ar_name, wanted, found, error);
+        next = elf_next(part);
     }
-    if (!is_read) {
+    /* ar puts the members of one thin archive into another, never the archive itself. */
+    for (guint i = 0; is_read && !member && i < referred->len; i++) {
+        g_autofree char *other =
+            g_canonicalize_filename(referred->pdata[i], cx_path_parent(cx_path_real(path)));
+        is_read = read_file(other, referred->pdata[i], wanted, found, error);
+    }
+    if (!is_read)
         g_prefix_error(error, "cannot read %s: ", path);
-        return NULL;
-    }
-    return g_steal_pointer(&found);
+    return is_read;
+}
+
+static GPtrArray *read_parts(const char *path, Wanted wanted, GError **error)
+{
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)cx_elf_free);
+    return read_file(path, NULL, wanted, found, error) ? g_steal_pointer(&found) : NULL;
+}
+
+GPtrArray *cx_elf_read(const char *path, const char *text, GError **error)
+{
+    return read_parts(path, (Wanted){.contents = true, .text = text}, error);
+}
+
+CxElf *cx_elf_read_linked(const char *path, GHashTable *exports, GError **error)
+{
+    g_autoptr(GPtrArray) parts = read_parts(path, (Wanted){.exports = exports}, error);
+    if (parts && (!parts->len || !((CxElf *)parts->pdata[0])->is_linked))
+        return cx_fail_null(error, "%s is no program or shared library", path);
+    return parts ? g_ptr_array_steal_index(parts, 0) : NULL;
 }
 
 static int machine_of(Elf *file)

@@ -1,12 +1,13 @@
 /* The string table has no room to grow, so a longer copy of it and a new dynamic section are
  * appended as one more segment. That segment takes the program header of a note, which the loader
- * does not need; nothing else in the file moves. */
+ * does not need. In a file without a note, the table of program headers moves into the new segment,
+ * where it can grow. Nothing else in the file moves. */
 #include "io/rpath.h"
 
 #include <elf.h>
 #include <string.h>
 
-enum { MAX_PAGE_SIZE = 64 << 10 };
+enum { MAX_PAGE_SIZE = 64 << 10, MAX_PADDING = 1 << 30 };
 
 typedef struct {
     GByteArray *file;
@@ -80,6 +81,28 @@ static void place(Elf64_Shdr *section, const Elf64_Phdr *load, guint64 start, gu
     section->sh_size = end - start;
 }
 
+/* Linux before 5.18 takes a program's headers to lie as far into its memory as into its file. */
+static bool match_offset(const Image *image, guint64 *address, GError **error)
+{
+    const Elf64_Phdr *first = find_segment(image, PT_LOAD);
+    guint64 base = first ? first->p_vaddr - first->p_offset : 0;
+    guint length = image->file->len;
+    guint64 offset = MAX(*address - base, length);
+    if (offset - length > MAX_PADDING)
+        return cx_fail(error, "it has no spare program header; link it with -Wl,--build-id");
+    g_byte_array_set_size(image->file, (guint)offset);
+    memset(image->file->data + length, 0, offset - length);
+    *address = base + offset;
+    return true;
+}
+
+static void point(Elf64_Phdr *segment, const Elf64_Phdr *load, guint64 start, guint64 end)
+{
+    segment->p_offset = load->p_offset + start;
+    segment->p_vaddr = segment->p_paddr = load->p_vaddr + start;
+    segment->p_filesz = segment->p_memsz = end - start;
+}
+
 static bool rewrite(Image *image, const char *rpath, GError **error)
 {
     GByteArray *file = image->file;
@@ -89,11 +112,11 @@ static bool rewrite(Image *image, const char *rpath, GError **error)
     Elf64_Shdr *strings = dynamic ? &image->sections[dynamic->sh_link] : NULL;
     if (!dynamic_segment || !strings || !has_range(file, strings->sh_offset, strings->sh_size))
         return cx_fail(error, "it has no dynamic section");
-    if (!note)
-        return cx_fail(error, "it has no spare program header; link it with -Wl,--build-id");
 
     pad_to(file, sizeof(Elf64_Dyn));
     guint64 address = first_free_address(image) + file->len % MAX_PAGE_SIZE;
+    if (!note && find_segment(image, PT_INTERP) && !match_offset(image, &address, error))
+        return false;
     g_autoptr(GByteArray) added = g_byte_array_new();
     g_byte_array_append(added, file->data + strings->sh_offset, (guint)strings->sh_size);
     g_byte_array_append(added, (const guint8 *)rpath, (guint)strlen(rpath) + 1);
@@ -101,14 +124,23 @@ static bool rewrite(Image *image, const char *rpath, GError **error)
     guint64 split = added->len;
     append_dynamic(added, file->data + dynamic->sh_offset, dynamic->sh_size, address,
                    strings->sh_size);
+    guint end = added->len;
+    if (!note)
+        g_byte_array_set_size(added,
+                              end + (image->header.e_phnum + 1U) * (guint)sizeof(Elf64_Phdr));
 
     const Elf64_Phdr load = {PT_LOAD, PF_R | PF_W, file->len,  address,
                              address, added->len,  added->len, MAX_PAGE_SIZE};
     place(strings, &load, 0, split);
-    place(dynamic, &load, split, added->len);
-    dynamic_segment->p_offset = dynamic->sh_offset;
-    dynamic_segment->p_vaddr = dynamic_segment->p_paddr = dynamic->sh_addr;
-    dynamic_segment->p_filesz = dynamic_segment->p_memsz = dynamic->sh_size;
+    place(dynamic, &load, split, end);
+    point(dynamic_segment, &load, split, end);
+    Elf64_Phdr *table = find_segment(image, PT_PHDR);
+    if (!note) {
+        if (table)
+            point(table, &load, end, added->len);
+        image->header.e_phoff = load.p_offset + end;
+        note = &image->segments[image->header.e_phnum++];
+    }
     /* Loadable segments must stand in the order of their addresses, so the new one comes last. */
     Elf64_Phdr *last = &image->segments[image->header.e_phnum - 1];
     memmove(note, note + 1, (size_t)(last - note) * sizeof *note);
@@ -125,16 +157,19 @@ bool cx_rpath_set(GByteArray *file, const char *rpath, GError **error)
     size_t segments_size = header->e_phnum * sizeof(Elf64_Phdr);
     size_t sections_size = header->e_shnum * sizeof(Elf64_Shdr);
     if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB ||
-        !segments_size || !has_range(file, header->e_phoff, segments_size) || !sections_size ||
+        !segments_size || header->e_phnum == PN_XNUM ||
+        !has_range(file, header->e_phoff, segments_size) || !sections_size ||
         !has_range(file, header->e_shoff, sections_size))
         return cx_fail(error, "it is no whole 64-bit little-endian ELF file");
-    g_autofree Elf64_Phdr *segments = g_memdup2(file->data + header->e_phoff, segments_size);
+    g_autofree Elf64_Phdr *segments = g_new0(Elf64_Phdr, header->e_phnum + 1U);
+    memcpy(segments, file->data + header->e_phoff, segments_size);
     g_autofree Elf64_Shdr *sections = g_memdup2(file->data + header->e_shoff, sections_size);
     image.segments = segments;
     image.sections = sections;
     if (!rewrite(&image, rpath, error))
         return false;
-    memcpy(file->data + header->e_phoff, segments, segments_size);
+    memcpy(file->data, header, sizeof *header);
+    memcpy(file->data + header->e_phoff, segments, header->e_phnum * sizeof *segments);
     memcpy(file->data + header->e_shoff, sections, sections_size);
     return true;
 }

@@ -252,9 +252,16 @@ def test_cuda_version(check, kit13):
 
 def test_rules_that_the_kit_cannot_judge_are_skipped(cudaxc):
     plain = Checker(cudaxc, cudaxc.setup("aarch64-linux", "--cuda", "11.8"))
-    assert plain(plain.build("cc", MAIN)) == set() and "5 rules skipped" in plain.text
+    assert plain(plain.build("cc", MAIN)) == set() and "6 rules skipped" in plain.text
     skipped = {item["rule"] for item in cudaxc.json("check", "a.out")["skipped"]}
-    assert skipped == {"glibc", "libstdcxx", "missing-library", "gpu-code", "cuda-version"}
+    assert skipped == {
+        "glibc",
+        "libstdcxx",
+        "missing-library",
+        "undefined-symbol",
+        "gpu-code",
+        "cuda-version",
+    }
 
 
 def test_damaged_files_are_errors_not_crashes(check):

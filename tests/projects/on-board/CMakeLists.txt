@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.18)
+project(on_board C)
+find_package(CUDAToolkit REQUIRED)
+enable_testing()
+
+add_library(own SHARED library.c)
+set_target_properties(own PROPERTIES SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY libs)
+add_executable(tool tool.c)
+target_link_libraries(tool own CUDA::cudart)
+install(TARGETS tool own)
+install(FILES data.txt DESTINATION share/on-board)
+
+foreach(number RANGE 1 20)
+  add_test(NAME hello${number} COMMAND tool hello)
+  set_tests_properties(hello${number} PROPERTIES PASS_REGULAR_EXPRESSION "42 .* board")
+endforeach()
+add_test(NAME data COMMAND tool cat ${CMAKE_SOURCE_DIR}/data.txt ${CMAKE_BINARY_DIR}/copy.txt)
+add_test(NAME variables COMMAND tool env COLOUR SECRET)
+set_tests_properties(variables PROPERTIES ENVIRONMENT COLOUR=red
+                     PASS_REGULAR_EXPRESSION "\\[red\\]\\[unset\\]")

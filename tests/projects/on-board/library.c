@@ -1,0 +1,5 @@
+int twice(int number)
+{
+    int result = 2 * number;
+    return result;
+}

@@ -1,0 +1,6 @@
+project('on-board', 'c')
+cudart = meson.get_compiler('c').find_library('cudart')
+tool = executable('tool', 'tool.c', link_with: shared_library('own', 'library.c'), dependencies: cudart)
+test('hello', tool)
+test('data', tool, args: ['cat', files('data.txt'), 'copy.txt'])
+test('fails', tool, args: ['exit', '1'], should_fail: true)
