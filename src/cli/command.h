@@ -30,8 +30,8 @@ typedef struct {
 
 extern const CxCommand cx_command_setup, cx_command_add, cx_command_remove, cx_command_resolve,
     cx_command_targets, cx_command_run, cx_command_shell, cx_command_wheel, cx_command_check,
-    cx_command_bundle, cx_command_pack, cx_command_mirror, cx_command_cache, cx_command_doctor,
-    cx_command_complete;
+    cx_command_bundle, cx_command_exec, cx_command_debug, cx_command_pack, cx_command_mirror,
+    cx_command_cache, cx_command_doctor, cx_command_complete;
 
 /* Ends with NULL. */
 extern const CxCommand *const cx_commands[];

@@ -4,11 +4,12 @@
 #include "cli/outcome.h"
 #include "cli/output.h"
 #include "cli/request.h"
+#include "deploy/adopt.h"
 #include "emit/clangd.h"
 #include "emit/preset.h"
 #include "model/location.h"
 
-static char *output, *lock, *packed;
+static char *output, *lock, *on, *packed;
 static gboolean locked, update, offline, dry_run, no_self_test, preset, clangd, accept_ndk_licence;
 
 #define FLAG(name, variable, text)                                                                 \
@@ -35,6 +36,7 @@ static const GOptionEntry options[] = {
     {"lock", 0, 0, G_OPTION_ARG_FILENAME, &lock, "The lock file (cudaxc.lock)", "FILE"},
     {"packed", 0, 0, G_OPTION_ARG_FILENAME, &packed,
      "Take the kit's files from a pack; implies --locked", "FILE|URL"},
+    {"on", 0, 0, G_OPTION_ARG_STRING, &on, "Take the target and the sysroot from a board", "HOST"},
     FLAG("locked", locked, "Fail if the lock would change"),
     FLAG("update", update, "Resolve afresh"),
     FLAG("offline", offline, "Open no socket"),
@@ -118,8 +120,18 @@ static bool run(CxCall *call, GError **error)
     const char *target = cx_list_last(call->arguments);
     g_autoptr(json_t) results = call->json ? json_array() : NULL;
     g_autoptr(CxCache) cache = cx_cache_for_command(offline, error);
-    if (!cache ||
-        !(target ? set_up(cache, target, ".", results, error) : set_up_all(cache, results, error)))
+    if (on && (offline || packed || (dry_run && call->json)))
+        return cx_fail_usage(error, "--on does not go with %s",
+                             offline  ? "--offline"
+                             : packed ? "--packed"
+                                      : "both --dry-run and --json");
+    if (!cache || (on && !cx_adopt_board(on, lock ? lock : CX_LOCK_NAME, dry_run, &target,
+                                         cx_given_request(), error)))
+        return false;
+    /* There is no plan without the board's files. */
+    if (on && dry_run)
+        return true;
+    if (!(target ? set_up(cache, target, ".", results, error) : set_up_all(cache, results, error)))
         return false;
     if (results) {
         g_autoptr(json_t) all = json_pack("{sO}", "targets", results);

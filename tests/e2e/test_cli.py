@@ -10,7 +10,7 @@ from support.builds import Build
 from support.tools import PROJECTS, ROOT, snapshot, write
 
 COMMANDS = ["setup", "run", "check", "bundle", "targets", "resolve", "mirror", "cache", "doctor"]
-COMMANDS += ["add", "remove", "shell", "pack", "wheel"]
+COMMANDS += ["add", "remove", "shell", "pack", "wheel", "exec", "debug"]
 COMPLETIONS = ROOT / "src/cli/completions"
 
 

@@ -78,7 +78,7 @@ def fill_sysroot(sysroot, triple, clang_target, gnu):
         )
         compile_for(
             clang_target,
-            '__attribute__((visibility("hidden"))) void *__dso_handle;',
+            "#pragma GCC visibility push(hidden)\nvoid *__dso_handle; int atexit() { return 0; }",
             lib / "crtbegin_so.o",
             "-c",
         )
@@ -93,7 +93,7 @@ def fill_sysroot(sysroot, triple, clang_target, gnu):
 
 
 @real.fixture
-def ndk(folder):
+def ndk_with_atexit(folder):
     write(folder / "source.properties", "Pkg.Desc = Android NDK\nPkg.Revision = 25.0.0\n")
     write(folder / "meta/platforms.json", json.dumps({"min": 21, "max": 24, "aliases": {"25": 24}}))
     programs = folder / PREBUILT / "bin"
@@ -113,6 +113,9 @@ def ndk(folder):
     cxx = Path("/usr/aarch64-linux-gnu/include/c++/11")
     shutil.copytree(cxx, sysroot / "usr/include/c++/v1")
     shutil.copytree(cxx / "aarch64-linux-gnu", sysroot / "usr/include/c++/v1", dirs_exist_ok=True)
+
+
+ndk = ndk_with_atexit
 
 
 @real.fixture
