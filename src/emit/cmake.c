@@ -54,6 +54,8 @@ static void add_search(const CxKit *kit, json_t *values)
 bool cx_emit_cmake(const CxKit *kit, CxStage *stage, GError **error)
 {
     g_autoptr(json_t) values = cx_emit_values(kit);
+    json_object_set_new(values, "can_run",
+                        json_boolean(kit->is_native || json_object_get(values, "qemu")));
     cx_json_set_text(values, "abi", kit->android_abi);
     cx_json_set_text(values, "android_arch", kit->android_arch);
     cx_json_set_text(values, "api", kit->api);

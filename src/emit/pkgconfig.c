@@ -74,7 +74,7 @@ static bool copy_sysroot_files(const CxKit *kit, CxStage *stage, GError **error)
     if (!place)
         return false;
     g_autoptr(GRegex) absolute =
-        g_regex_new("(^[ \\t]*[\\w.]+[ \\t]*=[ \\t]*\"?|[ \\t:\"](?:-[IL]|-isystem ?)|[ \\t])"
+        g_regex_new("(^[ \\t]*[\\w.]+[ \\t]*=[ \\t]*\"?|[ \\t:=\"](?:-[IL]|-isystem ?)|[ \\t])"
                     "(?:(/usr/local/cuda[-.0-9]*)(?!\\w)|(?=/(?:usr|lib|opt|etc)\\b))",
                     G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
     /* The first of a name stays. */
