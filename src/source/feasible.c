@@ -155,12 +155,14 @@ static bool check_gpus(const CxTarget *target, const CxList *gpus, const char *c
                    releases ? cx_format("use CUDA %s, or change --gpu", releases) : "change --gpu");
 }
 
-/* Machine code runs on later GPUs of its own major version, unless it is of a kind such as 90a. */
-static bool has_code_for(const CxList *asked, int gpu)
+/* Machine code runs on later GPUs of its own major version, unless it is of a kind such as 90a.
+ * For Jetson, NVIDIA does not promise that. */
+static bool has_code_for(const CxTarget *target, const CxList *asked, int gpu)
 {
     CX_EACH (const char *, name, asked) {
         int number = cx_text_number(name);
-        if (number == gpu || (number < gpu && number / 10 == gpu / 10 && !strchr(name, 'a')))
+        if (number == gpu ||
+            (!target->jetpack && number < gpu && number / 10 == gpu / 10 && !strchr(name, 'a')))
             return true;
     }
     return false;
@@ -170,7 +172,7 @@ static void add_warnings(const CxTarget *target, const CxList *asked, const CxLi
                          const char *cuda, CxList *warnings)
 {
     CX_EACH (const char *, gpu, own)
-        if (asked->len && !has_code_for(asked, cx_text_number(gpu)))
+        if (asked->len && !has_code_for(target, asked, cx_text_number(gpu)))
             cx_list_addf(warnings,
                          "--gpu %s makes no machine code for %s, whose GPU is %s; add that, or "
                          "leave out --gpu",

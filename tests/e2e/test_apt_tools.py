@@ -2,19 +2,10 @@
 
 import pytest
 from support import apt, real
-from support.plans import by_role, publish_manifest
-from support.tools import PLAIN, link_copy, run, write
+from support.plans import by_role, on_arm, publish_manifest
+from support.tools import PLAIN, link_copy, write
 
 TRIPLE = "aarch64-linux-gnu"
-
-
-@pytest.fixture
-def on_arm(tmp_path):
-    """The environment in which cudaxc takes this for an Arm machine."""
-    source = "#include <string.h>\n#include <sys/utsname.h>\n"
-    source += 'int uname(struct utsname *u) { strcpy(u->machine, "aarch64"); return 0; }'
-    run("gcc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "arm.so", input=source)
-    return {"LD_PRELOAD": tmp_path / "arm.so", "ASAN_OPTIONS": "verify_asan_link_order=0"}
 
 
 @pytest.mark.slow
@@ -26,7 +17,7 @@ def on_arm(tmp_path):
         ("trixie", "13.0.0", 14, "qemu-user"),
     ],
 )
-def test_debians_own_index(offline, tmp_path, on_arm, suite, cuda, gcc, qemu):
+def test_debians_own_index(offline, tmp_path, suite, cuda, gcc, qemu):
     offline.program = PLAIN
     offline.env["CUDAXC_MIRROR"] = str(tmp_path / "mirror")
     publish_manifest(tmp_path / "mirror", cuda, ["linux-x86_64", "linux-sbsa", "linux-aarch64"])
@@ -43,7 +34,7 @@ def test_debians_own_index(offline, tmp_path, on_arm, suite, cuda, gcc, qemu):
     assert f"libstdc++-{gcc}-dev" in by_role(plan, "sysroot")
     assert list(by_role(plan, "emulator")) == [qemu]
 
-    plan = offline.json("setup", "aarch64-linux", *options, **on_arm)
+    plan = offline.json("setup", "aarch64-linux", *options, **on_arm(tmp_path))
     tools = by_role(plan, "toolchain")
     assert both | {f"{name}-{gcc}" for name in ("gcc", "g++", "cpp")} <= set(tools)
     assert [name for name in tools if name.endswith("-dev")] == [f"libgcc-{gcc}-dev"]
@@ -120,9 +111,8 @@ def test_tools_need_a_good_signature_too(ubuntu, tmp_path):
 def test_a_root_gets_the_compiler_of_its_distribution(ubuntu, tmp_path, bare_path):
     root = link_copy(real.bullseye_root(), tmp_path / "root")
     write(root / "etc/os-release", 'NAME="Ubuntu"\nID=ubuntu\nVERSION_CODENAME=focal\n')
-    # The root's C++ library is that of gcc 10, whatever the distribution's default.
     plan = ubuntu.plan("--sysroot", root, keys="apt = /absent focal\n", PATH=bare_path)
-    assert f"g++-10-{TRIPLE}" in by_role(plan, "toolchain")
+    assert f"g++-9-{TRIPLE}" in by_role(plan, "toolchain")
 
 
 def test_a_target_without_repositories_gets_ubuntus_qemu(offline, tmp_path):

@@ -137,4 +137,7 @@ def test_warnings_come_with_every_run(offline, tmp_path):
     command = ["setup", "board", "--no-self-test", "--gpu"]
     for more in (["--dry-run"], [], []):
         assert "whose GPU is 87" in offline(*command, "53,72", *more).stderr
-    assert "whose GPU" not in offline(*command, "72,86", "--dry-run").stderr
+    offline("run", "--", "nvcc", "-c", write(offline.dir / "k.cu", "__global__ void k() {}"))
+    findings = offline.json("check", "k.o", check=None)["findings"]
+    assert [f for f in findings if f["rule"] == "gpu-code" and "sm_87" in f["message"]]
+    assert "whose GPU" not in offline(*command, "72,87", "--dry-run").stderr

@@ -5,7 +5,8 @@ import json
 
 import pytest
 from support import apt
-from support.tools import CUDA_REDIST, link_copy, run, write
+from support.plans import on_arm
+from support.tools import CUDA_REDIST, link_copy, write
 
 LABELS = [
     "11.4.4",
@@ -100,12 +101,7 @@ def test_default_release_is_about_100_mb(planner):
 
 
 def test_arm_build_machine(planner, tmp_path):
-    source = "#include <string.h>\n#include <sys/utsname.h>\n"
-    source += 'int uname(struct utsname *u) { strcpy(u->machine, "aarch64"); return 0; }'
-    run("gcc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "arm.so", input=source)
-    plan = planner.plan(
-        "aarch64-linux", LD_PRELOAD=tmp_path / "arm.so", ASAN_OPTIONS="verify_asan_link_order=0"
-    )
+    plan = planner.plan("aarch64-linux", **on_arm(tmp_path))
     assert listed(plan) == minimal(planner.manifest("12.6.1"), "linux-aarch64", host="linux-sbsa")
 
 

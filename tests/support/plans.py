@@ -3,7 +3,9 @@
 import hashlib
 import json
 
-from .tools import CUDA_REDIST, write
+import pytest
+
+from .tools import CUDA_REDIST, GIVEN, run, write
 
 
 def by_role(plan, role):
@@ -19,3 +21,13 @@ def publish_manifest(mirror, label, platforms):
         for name in ("cuda_nvcc", "cuda_cudart", "cuda_cccl")
     }
     write(mirror / CUDA_REDIST / f"redistrib_{label}.json", json.dumps(manifest))
+
+
+def on_arm(folder):
+    """The environment in which cudaxc takes this for an Arm machine."""
+    if GIVEN:
+        pytest.skip("the portable build is static, and ignores LD_PRELOAD")
+    source = "#include <string.h>\n#include <sys/utsname.h>\n"
+    source += 'int uname(struct utsname *u) { strcpy(u->machine, "aarch64"); return 0; }'
+    run("gcc", "-shared", "-fPIC", "-xc", "-", "-o", folder / "arm.so", input=source)
+    return {"LD_PRELOAD": folder / "arm.so", "ASAN_OPTIONS": "verify_asan_link_order=0"}
