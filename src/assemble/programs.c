@@ -5,8 +5,7 @@
 
 static bool is_generator(const char *name)
 {
-    return cx_list_matches(cx_root_rule("generators"), name) &&
-           !cx_list_matches(cx_root_rule("native"), name) &&
+    return cx_root_matches("generators", name) && !cx_root_matches("native", name) &&
            !g_str_has_suffix(name, CX_BOARD_SUFFIX) && cx_text_capture(name, "\\A([-.\\w]+)\\z");
 }
 

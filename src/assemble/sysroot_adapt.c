@@ -42,7 +42,7 @@ static bool replace(Adaptation *adaptation, const CxEntry *old, const char *byte
 
 static bool is_native(const char *program)
 {
-    return cx_list_matches(cx_root_rule("native"), cx_path_name(program));
+    return cx_root_matches("native", cx_path_name(program));
 }
 
 static bool is_program(const CxEntry *entry)

@@ -89,7 +89,7 @@ static GPtrArray *list_wanted(const CxTree *all)
     GPtrArray *wanted = g_ptr_array_new();
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     CX_EACH (CxEntry *, entry, all->entries)
-        if (!cx_list_matches(cx_root_rule("drop"), entry->path) &&
+        if (!cx_root_matches("drop", entry->path) &&
             !g_str_has_prefix(entry->path, "etc/alternatives/"))
             g_ptr_array_add(cx_root_reads(entry->path) ? wanted : others, entry);
     g_autoptr(GHashTable) ends = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -30,12 +30,29 @@ char *cx_root_merge_path(const char *path)
     return g_strdup(path);
 }
 
+/* Whole file systems pass through here, and fnmatch is slow in a UTF-8 locale. */
+bool cx_root_matches(const char *key, const char *path)
+{
+    size_t size = strlen(path);
+    CX_EACH (const char *, pattern, cx_root_rule(key)) {
+        const char *last = strrchr(pattern, '*');
+        const char *plain = *pattern == '*' ? pattern + 1 : pattern;
+        size_t length = strcspn(plain, "*?[");
+        bool may_match = *pattern == '*' ? memmem(path, size, plain, length) != NULL
+                                         : strncmp(path, plain, length) == 0;
+        if (may_match && (!last || strpbrk(last, "?[") || g_str_has_suffix(path, last + 1)) &&
+            fnmatch(pattern, path, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* Whether the rule has the file, or all of the folder. */
 static bool is_under(const char *key, const char *path)
 {
     g_autofree char *merged = cx_root_merge_path(path);
     g_autofree char *folder = g_strconcat(merged, "/", NULL);
-    return cx_list_matches(cx_root_rule(key), folder);
+    return cx_root_matches(key, folder);
 }
 
 static bool enters(const char *path)

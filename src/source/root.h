@@ -9,6 +9,8 @@
 
 /* The list of that key in targets/sysroot.ini, from [files] or [programs]. */
 const CxList *cx_root_rule(const char *key);
+/* Whether a pattern of that list matches. `*` matches `/` too. */
+bool cx_root_matches(const char *key, const char *path);
 
 /* The path as it is in a merged /usr. */
 char *cx_root_merge_path(const char *path);

@@ -48,7 +48,7 @@ def cold(work, cudaxc):
 
 def idle(work, cudaxc):
     root = link_copy(real.bullseye_root(), work / "large")
-    for number in range(30000):
+    for number in range(30000 - sum(path.is_file() for path in root.rglob("*"))):
         write(root / f"usr/include/package{number // 300}/part{number // 10}/file{number}.h", "//")
     shutil.rmtree(cudaxc.dir)
     cudaxc.dir.mkdir()
