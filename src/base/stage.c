@@ -299,8 +299,7 @@ static bool replace_part_by_part(const CxStage *stage, GError **error)
     return true;
 }
 
-/* What the user added under a name that the folder now needs for itself would be lost. */
-static bool check_names_are_free(const CxStage *stage, GError **error)
+bool cx_stage_check_names(const CxStage *stage, GError **error)
 {
     g_autoptr(CxList) old = top_names(stage->old);
     g_autoptr(CxList) needed = top_names(stage->tree);
@@ -315,7 +314,7 @@ static bool check_names_are_free(const CxStage *stage, GError **error)
 
 bool cx_stage_publish(CxStage *stage, GError **error)
 {
-    if (!stage->error && !check_names_are_free(stage, error))
+    if (!stage->error && !cx_stage_check_names(stage, error))
         return false;
     g_autofree char *listing = cx_tree_dump(stage->tree);
     cx_stage_write_text(stage, CX_STAGE_LISTING, listing);

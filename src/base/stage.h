@@ -53,4 +53,7 @@ bool cx_stage_has(const CxStage *stage, const char *path);
 /* Whether what was added differs from the earlier list in more than this one file. */
 bool cx_stage_differs(const CxStage *stage, const char *except);
 CX_CHECKED bool cx_stage_check(CxStage *stage, GError **error);
+/* Fails if the user has put something under a name that the folder now needs, as publishing would.
+ */
+CX_CHECKED bool cx_stage_check_names(const CxStage *stage, GError **error);
 CX_CHECKED bool cx_stage_publish(CxStage *stage, GError **error);

@@ -54,8 +54,12 @@ static bool verify(const CxEntry *entry, Place place, CxVerify how, GError **err
     bool has_time = status.st_mtime == entry->mtime;
     bool is_hashed = entry->sha256 && (how == CX_VERIFY_THOROUGH || !has_time || !has_mode);
     if (!S_ISREG(status.st_mode) || (guint64)status.st_size != entry->size ||
-        !(is_hashed ? has_bytes(entry, place) : has_time))
+        !(is_hashed ? has_bytes(entry, place) : has_time)) {
+        /* So that a quick look sees it too, from every kit that shares the file. */
+        if (has_time && how == CX_VERIFY_THOROUGH && !cx_interrupt_signal())
+            utimensat(place.fd, place.name, NULL, AT_SYMLINK_NOFOLLOW);
         return cx_fail_as(error, CX_ERROR_DAMAGED, "%s has changed", entry->path);
+    }
     /* A cache that is read-only or another user's serves as it is, if its programs run. */
     if (has_mode || (how == CX_VERIFY_AND_MEND && (fchmodat(place.fd, place.name, mode, 0) == 0 ||
                                                    !entry->executable || status.st_mode & S_IXUSR)))
@@ -75,6 +79,7 @@ bool cx_tree_verify(const CxTree *tree, const char *dir, bool has_links, CxVerif
     g_auto(CxFd) fd = -1;
     const char *opened = NULL; /* A path in the folder that `fd` is. */
     size_t opened_length = 0;
+    bool is_whole = true;
     CX_EACH (const CxEntry *, entry, tree->entries) {
         if (entry->link && !has_links)
             continue;
@@ -88,8 +93,9 @@ bool cx_tree_verify(const CxTree *tree, const char *dir, bool has_links, CxVerif
             opened = entry->path;
             opened_length = length;
         }
-        if (!verify(entry, (Place){fd, name}, how, error))
-            return false;
+        is_whole = verify(entry, (Place){fd, name}, how, is_whole ? error : NULL) && is_whole;
+        if (!is_whole && how != CX_VERIFY_THOROUGH)
+            break;
     }
-    return true;
+    return is_whole;
 }

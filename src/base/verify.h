@@ -8,7 +8,8 @@
 typedef enum {
     CX_VERIFY_BYTES,    /* Modes do not count. */
     CX_VERIFY_AND_MEND, /* A file that has only got another mode gets its own back. */
-    CX_VERIFY_THOROUGH, /* Every file is hashed, and another mode is damage. */
+    CX_VERIFY_THOROUGH, /* Every file is hashed, and another mode is damage. A changed one gets a
+                           new time. */
 } CxVerify;
 
 CX_CHECKED bool cx_entry_verify(const CxEntry *entry, const char *dir, CxVerify how,

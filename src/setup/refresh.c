@@ -53,7 +53,8 @@ static bool make(CxRefresh *refresh, const CxKitOrder *order, GError **error)
     const CxKit *earlier = packed ? packed : has_same_sources(old, refresh->kit) ? old : NULL;
     if (!cx_assembly_stage(order, earlier, refresh->stage, error) ||
         !cx_assembly_describe(order, earlier, refresh->stage, refresh->kit, error) ||
-        !cx_emit(refresh->kit, refresh->stage, error))
+        !cx_emit(refresh->kit, refresh->stage, error) ||
+        !cx_stage_check_names(refresh->stage, error))
         return false;
     /* A source's file may have been touched and not changed. Builds do not read kit.json. */
     if (!old || cx_stage_differs(refresh->stage, "kit.json"))

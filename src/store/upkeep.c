@@ -4,7 +4,6 @@
 #include "base/fs.h"
 #include "base/verify.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -58,18 +57,14 @@ static bool remove_damaged(const CxCache *cache, const CxCacheEntry *entry, cons
     return lock >= 0 && cx_fs_remove(cx_cache_path(cache, area, entry->sha256), error);
 }
 
-/* Kits may share a damaged file, so it gets a new time, which makes their next setup look at it. */
 static const char *find_damage(const char *dir)
 {
     const char *files = cx_format("%s/files", dir);
     g_autoptr(GError) fault = NULL;
     g_autoptr(CxTree) tree = cx_tree_load(cx_format("%s/index", dir), files, &fault);
-    if (tree)
-        CX_EACH (const CxEntry *, file, tree->entries)
-            if (!file->link && !cx_interrupt_signal() &&
-                !cx_entry_verify(file, files, CX_VERIFY_THOROUGH, fault ? NULL : &fault))
-                utimensat(AT_FDCWD, file->source, NULL, 0);
-    return fault ? cx_intern(fault->message) : NULL;
+    return tree && cx_tree_verify(tree, files, false, CX_VERIFY_THOROUGH, &fault)
+               ? NULL
+               : cx_intern(fault->message);
 }
 
 bool cx_cache_verify(const CxCache *cache, const CxCacheEntry *entry, const char **damage,
@@ -85,7 +80,7 @@ bool cx_cache_verify(const CxCache *cache, const CxCacheEntry *entry, const char
     const char *dir = cx_cache_path(cache, "trees", entry->sha256);
     const char *fault = cx_fs_exists(dir) ? find_damage(dir) : NULL;
     if (!fault)
-        return cx_interrupt_check(error);
+        return true;
     *damage = fault;
     return remove_damaged(cache, entry, "trees", error);
 }

@@ -74,10 +74,10 @@ def test_nvcc_gets_the_nearest_older_gcc_and_cc_still_wins(cudaxc):
     assert plan(*newest, "--cc", "clang++") == {"libstdc++-12-dev"}
 
 
-def wrap_gcc(folder, flags):
+def wrap_gcc(folder, flags, first=""):
     """Puts gcc 11 with more flags into a folder for PATH."""
     for name in ("gcc", "g++"):
-        script = f'#!/bin/sh\nexec /usr/bin/aarch64-linux-gnu-{name}-11 {flags} "$@"\n'
+        script = f'#!/bin/sh\n{first}\nexec /usr/bin/aarch64-linux-gnu-{name}-11 {flags} "$@"\n'
         write(folder / f"aarch64-linux-gnu-{name}", script, 0o755)
     return folder
 
@@ -93,7 +93,8 @@ def test_include_fixed_does_not_hide_the_sysroots_headers(cudaxc, tmp_path):
     own = Path(run("aarch64-linux-gnu-gcc-11", "-print-file-name=include").stdout.strip())
     link_copy(own.resolve(), tmp_path / "gcc/include")
     write(tmp_path / "gcc/include-fixed/pthread.h", "#error of the compiler's own glibc\n")
-    compiler = wrap_gcc(tmp_path / "bin", f"-B{tmp_path}/gcc/") / "aarch64-linux-gnu-g++"
+    moved = f'[ "$1" = -print-file-name=include ] && exec echo {tmp_path}/gcc/include'
+    compiler = wrap_gcc(tmp_path / "bin", "", moved) / "aarch64-linux-gnu-g++"
     kit = cudaxc.setup(
         TARGET, "--cuda", "11.8", "--sysroot", real.bullseye_root(), "--cc", compiler
     )

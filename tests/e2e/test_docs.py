@@ -14,6 +14,12 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", PAGES[page].read_text(), re.M | re.S)
 
 
+def is_run_here(page):
+    """These pages need more than the example, and the tests of their subjects run them."""
+    elsewhere = ["as-board.md", "board.md", "packages.md", "tools.md", "walkthrough.md"]
+    return page not in elsewhere and "cudaxc " in "".join(blocks(page, "sh"))
+
+
 @pytest.fixture
 def shell(cudaxc, tmp_path):
     """Runs a script on the example. CUDA 11.8 and Debian 11 stand in for JetPack 6's releases."""
@@ -43,9 +49,7 @@ def shell(cudaxc, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if "cudaxc " in "".join(blocks(page, "sh"))]
-)
+@pytest.mark.parametrize("page", [page for page in PAGES if is_run_here(page)])
 def test_commands(shell, page):
     # test_install.py runs the README's other blocks.
     script = "".join(

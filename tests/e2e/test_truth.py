@@ -125,21 +125,20 @@ def test_damage_through_hard_links_is_seen_and_mended(two_projects):
         pytest.skip("this file system has reflinks, so kits share no file")
     right = sha256(kit / name)
 
+    rewrite_unseen(kit / name, (kit / name).read_bytes().replace(b"CUDA", b"EDIT"))
+    assert sha256(other_kit / name) != right
+    assert "cuda.h has changed" in first("cache", "verify", check=3).stderr
+    for project in (first, second):
+        assert "damaged" in project("setup", TARGET, QUICK).stderr
+    assert sha256(kit / name) == sha256(other_kit / name) == right
+    first("cache", "verify")
+
+    run("chmod", "-R", "a-x,a+X", kit)
+    second("setup", TARGET)
     run("chmod", "-R", "a+rwx", kit)
     assert "the mode of" in first("cache", "verify", check=3).stderr
     second.setup(TARGET)
     assert stat.S_IMODE((other_kit / name).stat().st_mode) == 0o444
-    run("chmod", "-R", "a-x,a+X", other_kit)
-    second("setup", TARGET)
-
-    for project in (first, second):
-        project.setup(TARGET, "--with", "nvml")
-    rewrite_unseen(kit / name, (kit / name).read_bytes().replace(b"CUDA", b"EDIT"))
-    assert sha256(other_kit / name) != right
-    assert "cuda.h has changed" in first("cache", "verify", check=3).stderr
-    assert "damaged" in second("setup", TARGET, QUICK).stderr
-    assert sha256(other_kit / name) == right
-    first("cache", "verify")
 
 
 def test_the_self_test_links_the_static_runtime(offline, tmp_path):

@@ -20,7 +20,7 @@ cudaxc run -- emulate ./app
 def serve(folder, board):
     """A mirror with CUDA, the board's repository and its key."""
     link_copy(redist.mirror(), folder)
-    link_copy(machines.repository(board), folder / "packages.test")
+    link_copy(machines.repository(board), folder / f"debian{board}.test")
     shutil.copy(apt.keys() / "ours.gpg", folder)
     return folder
 
@@ -32,7 +32,9 @@ def build(machine, board, cuda):
     shutil.copy(PROJECTS / "src/modern.cu", machine.work)
     write(machine.work / "host.cpp", HOST_CODE)
     machine("for tool in cc gcc g++ as ld qemu-aarch64; do ! command -v $tool || exit 1; done")
-    repository = f"--apt 'http://packages.test {machines.SUITES[board]}' --keyring /served/ours.gpg"
+    repository = (
+        f"--apt 'http://debian{board}.test {machines.SUITES[board]}' --keyring /served/ours.gpg"
+    )
     made = machine(f"cudaxc setup aarch64-linux {cuda} --gpu 87 --with qemu {repository}")
     assert "the board's distribution's own" in made.stdout
     printed = machine(BUILD).stdout

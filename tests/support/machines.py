@@ -49,6 +49,7 @@ def minimal_root(release, *more):
         for package in sorted((folder / "debs").iterdir()):
             run("sh", "-c", unpack, package, cwd=folder)
         shutil.rmtree(folder / "debs")
+        (folder / "usr/bin/gpgv").unlink(missing_ok=True)  # apt counts as essential, and needs it.
         for name in ("dev", "proc", "tmp", "work", "served"):
             (folder / name).mkdir(exist_ok=True)
 
@@ -77,7 +78,9 @@ class Machine:
         for path in map(Path, [program, *needed]):
             link_copy(path.resolve(), home / path.name)
         loader = "/work/carried/ld-linux-x86-64.so.2 --library-path /work/carried " * bool(needed)
-        write(self.work / "bin" / name, f'#!/bin/sh\nexec {loader}/work/carried/{name} "$@"\n', 0o755)
+        write(
+            self.work / "bin" / name, f'#!/bin/sh\nexec {loader}/work/carried/{name} "$@"\n', 0o755
+        )
 
     def __call__(self, script, check=True):
         enter = (
