@@ -27,6 +27,17 @@ static CxKit *read_whole(const char *place, bool tells)
     return files ? g_steal_pointer(&old) : NULL;
 }
 
+static void *read_earlier(void *place)
+{
+    return read_whole(place, true);
+}
+
+void cx_refresh_start(CxRefresh *refresh, const char *place)
+{
+    *refresh = (CxRefresh){.change = CX_KIT_UNCHANGED,
+                           .reading = g_thread_new("verify", read_earlier, (void *)place)};
+}
+
 static bool has_same_sources(const CxKit *old, const CxKit *outline)
 {
     return old && cx_text_equal(old->contents_key, outline->contents_key);
@@ -64,10 +75,9 @@ static bool make(CxRefresh *refresh, const CxKitOrder *order, GError **error)
 
 bool cx_refresh_prepare(CxRefresh *refresh, const CxKitOrder *order, bool self_test, GError **error)
 {
-    *refresh = (CxRefresh){cx_assembly_outline(order, error), CX_KIT_UNCHANGED, NULL};
-    if (!refresh->kit)
+    if (!(refresh->kit = cx_assembly_outline(order, error)))
         return false;
-    g_autoptr(CxKit) old = read_whole(order->place, true);
+    g_autoptr(CxKit) old = g_thread_join(g_steal_pointer(&refresh->reading));
     if (!order->pack && is_up_to_date(old, refresh->kit)) {
         cx_kit_free(refresh->kit);
         refresh->kit = g_steal_pointer(&old);
@@ -89,6 +99,8 @@ bool cx_refresh_publish(CxRefresh *refresh, GError **error)
 
 void cx_refresh_clear(CxRefresh *refresh)
 {
+    if (refresh->reading)
+        cx_kit_free(g_thread_join(refresh->reading));
     cx_kit_free(refresh->kit);
     cx_stage_free(refresh->stage);
 }

@@ -8,8 +8,12 @@ typedef enum { CX_KIT_UNCHANGED, CX_KIT_CREATED, CX_KIT_UPDATED } CxKitChange;
 typedef struct {
     CxKit *kit;
     CxKitChange change;
-    CxStage *stage; /* NULL if there is nothing to publish. */
+    CxStage *stage;   /* NULL if there is nothing to publish. */
+    GThread *reading; /* Gives the earlier kit, if that is whole. */
 } CxRefresh;
+
+/* Comes first. Verifying a large kit takes as long as scanning its root, so both go on at once. */
+void cx_refresh_start(CxRefresh *refresh, const char *place);
 
 /* Makes and proves the kit beside its place. An earlier kit stays as it is. */
 CX_CHECKED bool cx_refresh_prepare(CxRefresh *refresh, const CxKitOrder *order, bool self_test,

@@ -44,8 +44,9 @@ static void warn_of_limits(const CxKit *kit, const CxTarget *target)
                   cx_version_fields(kit->cuda_version, 2), kit->driver);
 }
 
-static bool make_kit(CxSetup *setup, CxContents *contents, const CxSetupOptions *options,
-                     const CxLock *lock, const CxPlan *locked, GError **error)
+static bool make_kit(CxSetup *setup, CxRefresh *refresh, CxContents *contents,
+                     const CxSetupOptions *options, const CxLock *lock, const CxPlan *locked,
+                     GError **error)
 {
     json_t *old_entry = json_object_get(lock->entries, setup->target->name);
     bool changes_lock = !locked || !cx_plan_equal(locked, setup->plan);
@@ -62,9 +63,8 @@ static bool make_kit(CxSetup *setup, CxContents *contents, const CxSetupOptions 
                               lock->path,
                               entry,
                               options->pack};
-    g_auto(CxRefresh) refresh = {0};
     g_autoptr(GError) failure = NULL;
-    if (!cx_refresh_prepare(&refresh, &order, options->self_test, &failure)) {
+    if (!cx_refresh_prepare(refresh, &order, options->self_test, &failure)) {
         if (setup->from_lock && g_error_matches(failure, CX_ERROR, CX_ERROR_MISSING))
             cx_error_append(
                 &failure,
@@ -73,11 +73,11 @@ static bool make_kit(CxSetup *setup, CxContents *contents, const CxSetupOptions 
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
-    if (!publish(setup, &refresh, old_entry, changes_lock, error))
+    if (!publish(setup, refresh, old_entry, changes_lock, error))
         return false;
-    warn_of_limits(refresh.kit, setup->target);
-    setup->change = refresh.change;
-    setup->kit = g_steal_pointer(&refresh.kit);
+    warn_of_limits(refresh->kit, setup->target);
+    setup->change = refresh->change;
+    setup->kit = g_steal_pointer(&refresh->kit);
     return true;
 }
 
@@ -111,9 +111,13 @@ static bool run(CxSetup *setup, CxCache *cache, const CxSetupOptions *options, G
         options->output ? options->output : cx_format("%s/.cudaxc/%s", options->project, name));
 
     g_autoptr(CxContents) contents = cx_contents_new(cache, setup->target);
-    return check_place(setup, cache, options->dry_run, error) &&
-           cx_setup_decide(setup, contents, options, locked, error) &&
-           (options->dry_run || make_kit(setup, contents, options, lock, locked, error));
+    if (!check_place(setup, cache, options->dry_run, error))
+        return false;
+    g_auto(CxRefresh) refresh = {0};
+    if (!options->dry_run)
+        cx_refresh_start(&refresh, setup->place);
+    return cx_setup_decide(setup, contents, options, locked, error) &&
+           (options->dry_run || make_kit(setup, &refresh, contents, options, lock, locked, error));
 }
 
 CxSetup *cx_setup(CxCache *cache, const CxSetupOptions *options, GError **error)
