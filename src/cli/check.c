@@ -1,6 +1,8 @@
 #include "cli/command.h"
 
 #include "audit/audit.h"
+#include "audit/built.h"
+#include "audit/wheel.h"
 #include "base/fs.h"
 #include "cli/output.h"
 #include "deploy/libraries.h"
@@ -104,20 +106,52 @@ static CxReport *audit_on_board(CxKit *kit, const CxList *paths, GError **error)
     return cx_audit_board(kit, paths, sysroot);
 }
 
-static bool run(CxCall *call, GError **error)
+static CxKit *find_kit(GError **error)
 {
     g_autoptr(CxKit) kit = cx_kit_find(kit_dir, error);
     if (!kit)
-        return false;
-    cx_kit_warn_if_stale(kit);
+        return NULL;
     /* What the kit builds for need not be what its board runs. */
     judge_by_gpus(kit, kit->board.gpu);
-    if (!apply_options(kit, error))
+    return apply_options(kit, error) ? g_steal_pointer(&kit) : NULL;
+}
+
+static bool is_wheel(const char *path)
+{
+    return g_str_has_suffix(path, ".whl") && !cx_fs_is_dir(path);
+}
+
+static void part_wheels(const CxList *paths, CxList *wheels, CxList *others)
+{
+    g_autoptr(CxList) found = cx_list_new();
+    g_autoptr(CxList) unreadable = cx_list_new();
+    CX_EACH (const char *, path, paths) {
+        cx_list_add(is_wheel(path) ? wheels : others, path);
+        if (cx_fs_is_dir(path))
+            cx_built_list(path, found, unreadable);
+    }
+    CX_EACH (const char *, path, found)
+        if (is_wheel(path))
+            cx_list_add_new(wheels, path);
+}
+
+static bool run(CxCall *call, GError **error)
+{
+    g_autoptr(CxKit) kit = find_kit(error);
+    g_autoptr(CxKit) board = kit && on ? find_kit(error) : NULL;
+    if (!kit || (on && !board))
         return false;
-    g_autoptr(CxReport) report =
-        on ? audit_on_board(kit, call->arguments, error) : cx_audit(kit, call->arguments);
+    cx_kit_warn_if_stale(kit);
+    g_autoptr(CxList) wheels = cx_list_new();
+    g_autoptr(CxList) others = cx_list_new();
+    part_wheels(call->arguments, wheels, others);
+    g_autoptr(CxReport) report = on ? audit_on_board(board, others, error) : cx_audit(kit, others);
     if (!report)
         return false;
+    if (on && wheels->len)
+        g_message("Wheels are judged by the kit's sysroot, not by %s", on);
+    CX_EACH (const char *, wheel, wheels)
+        cx_audit_wheel(kit, wheel, report);
     guint errors = 0;
     for (guint i = 0; i < report->findings->len; i++)
         errors += g_array_index(report->findings, CxFinding, i).is_error;

@@ -3,16 +3,16 @@
 #include "agent/protocol.h"
 #include "base/fs.h"
 #include "base/process.h"
+#include "io/ssh_control.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib-unix.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,7 +20,7 @@
 enum { SESSIONS_PER_CONNECTION = 8 };
 /* Bytes of the lock file: one for each session, and from here on one for each connection. */
 enum { FIRST_CONNECTION_LOCK = 1 << 20 };
-enum { SSH_FAILED = 255, MAX_SOCKET_DIR = 60, WAIT_MS = 50 };
+enum { MAX_SOCKET_DIR = 60, WAIT_MS = 50 };
 
 bool cx_remote_parse(CxRemote *remote, const char *name, GError **error)
 {
@@ -79,17 +79,9 @@ static void let_others_connect(const CxSession *session)
     lock_bytes(session->locks, F_UNLCK, FIRST_CONNECTION_LOCK, 0);
 }
 
-static bool is_listening(const char *path)
-{
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    g_strlcpy(address.sun_path, path, sizeof address.sun_path);
-    g_auto(CxFd) fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    return connect(fd, (const struct sockaddr *)&address, sizeof address) == 0;
-}
-
 /* Sessions share as few connections as sshd allows. While one is being made, others wait for it, so
  * that a password is asked for once. */
-static const char *choose_socket(CxSession *session, bool *is_connected, GError **error)
+static const char *choose_socket(CxSession *session, GError **error)
 {
     const char *dir = socket_dir(error), *ssh = cx_getenv("CUDAXC_SSH");
     if (!dir)
@@ -107,7 +99,7 @@ static const char *choose_socket(CxSession *session, bool *is_connected, GError 
         slot++;
     int connection = slot / SESSIONS_PER_CONNECTION;
     const char *path = cx_format("%s.%d", stem, connection);
-    while (!(*is_connected = is_listening(path)) &&
+    while ((session->shared = cx_ssh_control_open(path)) < 0 &&
            !lock_bytes(session->locks, F_WRLCK, FIRST_CONNECTION_LOCK + connection, 1)) {
         if (!cx_interrupt_check(error))
             return NULL;
@@ -135,6 +127,7 @@ static CxList *command_for(const CxRemote *remote, const char *control, const ch
     return words;
 }
 
+/* Ctrl-C is meant for the program on the board. */
 static void leave_terminal(void *data)
 {
     (void)data;
@@ -142,7 +135,7 @@ static void leave_terminal(void *data)
 }
 
 static bool spawn(CxSession *session, const char *control, const char *command, int input,
-                  bool is_detached, GError **error)
+                  GError **error)
 {
     const CxRemote *remote = session->remote;
     g_autoptr(CxList) words = command_for(remote, control, command);
@@ -151,7 +144,7 @@ static bool spawn(CxSession *session, const char *control, const char *command, 
     if (g_spawn_async_with_pipes_and_fds(
             NULL, (const char *const *)words->pdata, NULL,
             G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES,
-            is_detached ? leave_terminal : NULL, NULL, input, -1, session->errors, NULL, NULL, 0,
+            remote->is_adb ? leave_terminal : NULL, NULL, input, -1, session->errors, NULL, NULL, 0,
             &session->pid, input < 0 ? &session->input : NULL, &session->output, NULL, error))
         return true;
     cx_error_append(error, "; install %s",
@@ -159,9 +152,39 @@ static bool spawn(CxSession *session, const char *control, const char *command, 
     return false;
 }
 
-static bool connect_first(CxSession *session, const char *control, GError **error)
+static void close_all(const int *fds, size_t count)
 {
-    if (!spawn(session, control, "exit", -1, false, error))
+    for (size_t i = 0; i < count; i++)
+        if (fds[i] >= 0)
+            close(fds[i]);
+}
+
+static bool join(CxSession *session, const char *command, int input)
+{
+    int in[2] = {-1, -1}, out[2] = {-1, -1};
+    bool is_started =
+        session->shared >= 0 && (input >= 0 || g_unix_open_pipe(in, FD_CLOEXEC, NULL)) &&
+        g_unix_open_pipe(out, FD_CLOEXEC, NULL) &&
+        cx_ssh_control_start(session->shared, command,
+                             (int[]){input < 0 ? in[0] : input, out[1], session->errors});
+    int shared = is_started ? -1 : g_steal_fd(&session->shared);
+    if (is_started) {
+        g_info("On %s: %s", session->remote->name, command);
+        session->input = g_steal_fd(&in[1]);
+        session->output = g_steal_fd(&out[0]);
+    }
+    close_all((int[]){in[0], in[1], out[0], out[1], shared}, 5);
+    return is_started;
+}
+
+/* The ssh that logs in needs the terminal for its questions, so Ctrl-C ends it. It therefore runs
+ * nothing but leaves the shared connection behind. A CUDAXC_SSH that shares none is noted by a byte
+ * in the lock file, and not asked twice again. */
+static bool log_in(CxSession *session, const char *control, GError **error)
+{
+    if (lseek(session->locks, 0, SEEK_END) > 0)
+        return true;
+    if (!spawn(session, control, "exit", -1, error))
         return false;
     close(g_steal_fd(&session->input));
     cx_session_greet(session);
@@ -169,26 +192,26 @@ static bool connect_first(CxSession *session, const char *control, GError **erro
         return cx_session_fail_to_connect(session, error);
     close(session->errors);
     session->errors = memfd_create("errors", MFD_CLOEXEC);
+    if ((session->shared = cx_ssh_control_open(control)) < 0)
+        cx_ignore(write(session->locks, "", 1));
     return true;
 }
 
-/* Ctrl-C is meant for the program on the board, and must not end ssh. But ssh needs the terminal
- * for its questions, so it leaves that only where a connection is there already. */
 CxSession *cx_session_start(const CxRemote *remote, const char *command, int input, GError **error)
 {
     g_autoptr(CxSession) session = g_new(CxSession, 1);
-    *session = (CxSession){remote, -1, -1, g_byte_array_new(), memfd_create("errors", MFD_CLOEXEC),
-                           -1,     0,  -1};
-    bool is_connected = remote->is_adb;
-    const char *control = remote->is_adb ? NULL : choose_socket(session, &is_connected, error);
-    if (!remote->is_adb && !control)
+    *session = (CxSession){.remote = remote,
+                           .input = -1,
+                           .output = -1,
+                           .arrived = g_byte_array_new(),
+                           .errors = memfd_create("errors", MFD_CLOEXEC),
+                           .locks = -1,
+                           .shared = -1,
+                           .status = -1};
+    const char *control = remote->is_adb ? NULL : choose_socket(session, error);
+    if (!remote->is_adb && !(control && (session->shared >= 0 || log_in(session, control, error))))
         return NULL;
-    if (!is_connected && input < 0) {
-        if (!connect_first(session, control, error))
-            return NULL;
-        is_connected = is_listening(control);
-    }
-    return spawn(session, control, command, input, is_connected && input < 0, error)
+    return join(session, command, input) || spawn(session, control, command, input, error)
                ? g_steal_pointer(&session)
                : NULL;
 }
@@ -203,6 +226,9 @@ static void finish(CxSession *session)
     if (session->pid && waitpid(session->pid, &status, 0) > 0 && WIFEXITED(status))
         session->status = WEXITSTATUS(status);
     session->pid = 0;
+    g_auto(CxFd) shared = g_steal_fd(&session->shared);
+    if (shared >= 0 && !cx_interrupt_signal())
+        session->status = cx_ssh_control_wait(shared);
 }
 
 void cx_session_free(CxSession *session)
@@ -212,10 +238,9 @@ void cx_session_free(CxSession *session)
     /* With its pipes closed, ssh ends by itself, and nobody needs to wait for that. */
     if (session->pid && cx_interrupt_signal())
         kill(session->pid, SIGTERM);
-    const int fds[] = {session->input, session->output, session->errors, session->locks};
-    for (size_t i = 0; i < G_N_ELEMENTS(fds); i++)
-        if (fds[i] >= 0)
-            close(fds[i]);
+    close_all(
+        (int[]){session->input, session->output, session->errors, session->locks, session->shared},
+        5);
     g_byte_array_unref(session->arrived);
     g_free(session);
 }
@@ -251,7 +276,7 @@ bool cx_session_greet(CxSession *session)
 
 bool cx_session_was_refused(const CxSession *session)
 {
-    return session->status == SSH_FAILED || cx_interrupt_signal();
+    return session->status == CX_SSH_FAILED || cx_interrupt_signal();
 }
 
 bool cx_session_fail(CxSession *session, const char *what, GError **error)

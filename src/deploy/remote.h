@@ -24,7 +24,8 @@ typedef struct {
     GByteArray *arrived; /* What was read of its output and not used yet. */
     int errors;          /* A file that collects its standard error, and that of ssh. */
     int locks;
-    GPid pid;   /* 0 once it has ended. */
+    int shared; /* The socket of the ssh that carries it; or -1, and then */
+    GPid pid;   /* its own ssh or adb. Both are reset once it has ended. */
     int status; /* From then on; -1 for a signal. */
 } CxSession;
 

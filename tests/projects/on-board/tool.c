@@ -33,12 +33,12 @@ static int hello(void)
 
 static int wait_forever(void (*handler)(int))
 {
-    signal(SIGINT, handler);
+    signal(SIGINT, SIG_IGN);
     signal(SIGTERM, SIG_IGN);
-    if (fork())
+    if (fork()) {
+        signal(SIGINT, handler);
         dprintf(1, "waiting\n");
-    else
-        signal(SIGINT, SIG_IGN);
+    }
     for (;;)
         pause();
 }
