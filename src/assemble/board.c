@@ -79,4 +79,10 @@ void cx_board_describe(CxKit *kit, const CxTarget *target)
         board->mcpu = choose_cpu(kit, target, "mcpu");
         describe_system(kit);
     }
+    /* What `make install` left under --as-board is not on the board, so bundles take it along. */
+    const char *const installed[] = {"usr/local/lib", cx_format("usr/local/lib/%s", kit->triple),
+                                     "usr/lib", cx_format("usr/lib/%s", kit->triple)};
+    for (size_t i = 0; kit->search.is_isolated && !kit->android_abi && i < G_N_ELEMENTS(installed);
+         i++)
+        cx_list_addf(kit->runtime_dirs, CX_AS_BOARD_DIR "/installed/%s", installed[i]);
 }

@@ -10,7 +10,7 @@
 static const char *home_of(const CxKit *kit)
 {
     const char *chosen = cx_getenv("CUDAXC_AS_BOARD_DIR");
-    return cx_path_real(chosen ? chosen : cx_kit_path(kit, "as-board"));
+    return cx_path_real(chosen ? chosen : cx_kit_path(kit, CX_AS_BOARD_DIR));
 }
 
 const char *cx_view_installed(const CxKit *kit)

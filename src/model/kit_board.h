@@ -3,6 +3,9 @@
 
 #include "model/field.h"
 
+/* The folder in a kit that `run --as-board` keeps; see emit/view.h. */
+#define CX_AS_BOARD_DIR "as-board"
+
 /* Texts are NULL where nothing is known. */
 typedef struct {
     bool described;           /* False in the kit of an earlier cudaxc. */

@@ -90,6 +90,13 @@ WRAP(int, mkdir, (const char *path, mode_t mode))
     return wrap_mkdirat(AT_FDCWD, path, mode);
 }
 
+WRAP(int, mkfifo, (const char *path, mode_t mode))
+{
+    Place place;
+    path = place_write(&place, AT_FDCWD, path, false, CREATE);
+    return path ? (int)syscall(SYS_mknodat, AT_FDCWD, path, mode | S_IFIFO, 0) : -1;
+}
+
 WRAP(int, symlinkat, (const char *target, int dir, const char *path))
 {
     Place place;

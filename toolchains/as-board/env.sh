@@ -8,7 +8,7 @@ unset CMAKE_TOOLCHAIN_FILE CUDA_ROOT CUDAToolkit_ROOT CC_FOR_BUILD CXX_FOR_BUILD
 
 # VIEW_BIN of view/settings.h.
 cudaxc_bin=/usr/lib/cudaxc-run-as-board
-export PATH="$cudaxc_bin:/usr/local/cuda/bin:$PATH"
+export PATH="$cudaxc_bin:/usr/local/cuda/bin:$PATH:/usr/local/bin:/usr/local/sbin"
 export CC=$cudaxc_bin/cc CXX=$cudaxc_bin/c++ CUDACXX=$cudaxc_bin/nvcc CUDAHOSTCXX=$cudaxc_bin/c++
 export CUDA_HOME=/usr/local/cuda CUDA_PATH=/usr/local/cuda CUDAXC_KIT="$CUDAXC_VIEW_KIT"
 unset cudaxc_bin

@@ -38,6 +38,7 @@ WRAP(int, cudaDriverGetVersion, (int *version))
     *version = CUDART_VERSION;
     return cudaSuccess;
 }
+ALSO(cudaDriverGetVersion, cudaRuntimeGetVersion);
 
 #undef cudaGetDeviceProperties
 WRAP(int, cudaGetDeviceProperties, (struct cudaDeviceProp * properties, int device))
@@ -85,6 +86,7 @@ static void lead_symbols(const char *file, const Elf64_Shdr *table, const char *
         {"cudaGetDevice", wrap_cudaGetDevice},
         {"cudaSetDevice", wrap_cudaSetDevice},
         {"cudaDriverGetVersion", wrap_cudaDriverGetVersion},
+        {"cudaRuntimeGetVersion", wrap_cudaDriverGetVersion},
         {"cudaGetDeviceProperties", wrap_cudaGetDeviceProperties},
         {"cudaGetDeviceProperties_v2", wrap_cudaGetDeviceProperties},
         {"cudaDeviceGetAttribute", wrap_cudaDeviceGetAttribute},

@@ -69,23 +69,26 @@ case $name in
     esac
     ;;
   lsb_release) describe_system "$@" ;;
-  ldd) exec "$CUDAXC_VIEW/loader" --list "$@" ;;
+  ldd) # The loader itself is outside the view.
+    for word; do
+      case $word in -*) continue ;; esac
+      file=$(readlink -e "$word") || refuse "$word: no such file"
+      [ ! -f "${CUDAXC_VIEW%/*}/installed$file" ] || file=${CUDAXC_VIEW%/*}/installed$file
+      "$CUDAXC_VIEW/loader" --list "$file" || exit
+    done
+    ;;
   ldconfig) # There is no cache to keep.
-    case " $* " in
-      *' -p '* | *' --print-cache '*)
-        for file in /usr/local/cuda/lib64/lib*.so* /usr/local/lib/lib*.so* /usr/lib/*-linux-gnu/lib*.so* \
-          /usr/lib/*-linux-gnu/*/lib*.so*; do
-          case $file in
-            /usr/local/* | "/usr/lib/${triple:=$(cc -dumpmachine)}"/*)
-              [ ! -e "$file" ] || printf '\t%s (libc6) => %s\n' "${file##*/}" "$file" ;;
-          esac
-        done
-        ;;
-    esac
+    case " $* " in *' -p '* | *' --print-cache '*) ;; *) exit 0 ;; esac
+    system=/usr/lib/$(cc -dumpmachine)
+    for file in /usr/local/cuda/lib64/lib*.so* /usr/local/lib/lib*.so* "$system"/lib*.so* \
+      "$system"/*/lib*.so* /usr/lib/lib*.so*; do
+      [ ! -e "$file" ] || printf '\t%s (libc6) => %s\n' "${file##*/}" "$file"
+    done
     ;;
   cpp)
     for last; do :; done
     [ -f "${last:-}" ] || [ "${last:-}" = - ] || set -- "$@" -
     exec cc -E -xc "$@"
     ;;
+  *) echo "cudaxc: skipped '$name $*', which would change this machine; run it on the board" >&2 ;;
 esac

@@ -1,0 +1,7 @@
+#include <gauge.h>
+
+int main(void)
+{
+    gauge_print();
+    return 0;
+}
