@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-enum { MAX_LINKS = 40, ALL_LAYERS = (1U << LAYERS) - 1 };
+enum { MAX_LINKS = 40, ALL_LAYERS = (1U << LAYERS) - 1, KNOWN_FOLDERS = 509, SHORT_PATH = 160 };
 
 typedef struct {
     const View *view;
@@ -209,6 +209,79 @@ static bool begin(Walk *walk, int dir, const char *path)
            (join(place->real, place->seen, "") && go_through(walk, place->real));
 }
 
+/* Where a folder led. A compiler tries thousands of names in a few of them, and is done before any
+ * can change; so it alone remembers. */
+typedef struct {
+    char path[SHORT_PATH], seen[SHORT_PATH];
+    Rule rule;
+    Layer layer;
+    unsigned layers; /* 0 if there is no such folder. */
+    bool is_mapped;
+} Known;
+
+static Step skip_known(Walk *walk, const char *path);
+
+static void learn(Walk *walk, Known *known, const char *folder)
+{
+    const Place *place = walk->place;
+    Step above = skip_known(walk, folder);
+    errno = ENOENT;
+    bool is_there =
+        above != MISSING && (above == FOUND || go_through(walk, folder)) && walk_on(walk, true);
+    if (is_there ? place->rule == OWN || strlen(place->seen) >= SHORT_PATH : errno != ENOENT)
+        return;
+    is_there = is_there && place->layer != LAYERS && S_ISDIR(place->mode);
+    *known = (Known){.rule = place->rule,
+                     .layer = place->layer,
+                     .layers = is_there ? place->layers : 0,
+                     .is_mapped = place->is_mapped};
+    stpcpy(known->path, folder);
+    stpcpy(known->seen, is_there ? place->seen : "");
+}
+
+/* Moves on to the last name of the path. FAILED if its folder cannot be remembered. */
+static Step skip_known(Walk *walk, const char *path)
+{
+    static Known folders[KNOWN_FOLDERS];
+    char folder[SHORT_PATH] = "";
+    const char *name = last_name(path);
+    size_t length = (size_t)(name - path) - 1, hash = 0;
+    if (!length || length >= SHORT_PATH)
+        return FAILED;
+    for (size_t i = 0; i < length; i++)
+        hash = hash * 31 + (unsigned char)(folder[i] = path[i]);
+    Known *known = &folders[hash % KNOWN_FOLDERS];
+    if (strcmp(known->path, folder) != 0)
+        learn(walk, known, folder);
+    Step step = strcmp(known->path, folder) != 0 ? FAILED : known->layers ? FOUND : MISSING;
+    Place *place = walk->place;
+    walk->next = step == FOUND ? name : "";
+    walk->from_board = false;
+    place->is_mapped = step == FOUND && known->is_mapped;
+    if (step == FOUND) {
+        stpcpy(place->seen, known->seen);
+        place->rule = known->rule;
+        place->layers = known->layers;
+        place->mode = S_IFDIR;
+        place->layer = known->layer;
+        if (join(place->real, walk->view->layers[known->layer], known->seen))
+            join(place->real, place->real, "/.");
+    }
+    return step;
+}
+
+/* Of several threads, one at a time has the memory; the others go the long way. */
+static Step try_known(Walk *walk, const char *path)
+{
+    static bool is_in_use;
+    if (!walk->view->in_compiler || !inside(path, "/usr") ||
+        __atomic_test_and_set(&is_in_use, __ATOMIC_ACQUIRE))
+        return FAILED;
+    Step step = skip_known(walk, path);
+    __atomic_clear(&is_in_use, __ATOMIC_RELEASE);
+    return step;
+}
+
 bool place_find(Place *place, int dir, const char *path, bool follow)
 {
     int saved = errno;
@@ -222,7 +295,12 @@ bool place_find(Place *place, int dir, const char *path, bool follow)
     place->rule = OWN;
     place->layer = HOST;
     place->is_mapped = false;
-    if (!walk.view || !path || !*path || !begin(&walk, dir, path)) {
+    bool is_path = walk.view && path && *path;
+    Step shortcut = is_path ? try_known(&walk, path) : FAILED;
+    if (shortcut == MISSING)
+        return !fail(ENOENT);
+    if (!is_path || (shortcut == FAILED && !begin(&walk, dir, path))) {
+        place->rule = OWN;
         *place->seen = '\0';
         errno = saved;
         return true;

@@ -130,6 +130,11 @@ const View *view_get(void)
     return view.folder ? &view : NULL;
 }
 
+void view_enter_compiler(void)
+{
+    view.in_compiler = true;
+}
+
 __attribute__((constructor)) static void load_early(void)
 {
     view_get();

@@ -18,6 +18,9 @@ typedef struct {
 /* NULL if the environment names none. */
 const View *view_get(void);
 
+/* For a shim, which sets VIEW_COMPILER_VARIABLE long after the library has read it. */
+void view_enter_compiler(void);
+
 /* The path has no links, `.` or `..`. */
 Rule rules_for(const char *path);
 /* The length of the user's own folder that the path begins with; 0 for none. */

@@ -195,6 +195,8 @@ static int start(const char *path, Words words, Launch *launch)
     Place place;
     if (!view_get())
         return hand_over(path, words, launch->environment, launch);
+    if (value_in(launch->environment, VIEW_COMPILER_VARIABLE "="))
+        view_enter_compiler();
     if (!place_read(&place, AT_FDCWD, path, true))
         return errno;
     if (launch->depth == MAX_DEPTH)

@@ -176,6 +176,7 @@ def test_tools_by_every_usual_name(view):
     for name in names.split():
         view(f"rm -f a.o; {name} -c a.c; ld -r a.o -o b.o; /usr/bin/strip -g b.o; ar rc c.a b.o")
         assert machine(view.dir / "b.o") == "AArch64", name
+    assert view("gcc -### -c a.c").stderr.count(" -nostdinc ") == 1  # One shim, not two.
     assert view.lines("pkg-config --variable=libdir zlib; echo __aarch64__ | cpp -P") == [
         "/usr/lib/aarch64-linux-gnu",
         "1",

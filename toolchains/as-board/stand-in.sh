@@ -34,7 +34,7 @@ describe_system() {
   # shellcheck source=/dev/null
   . /etc/os-release
   letters=$(printf '%s\n' "$@" | sed 's/^--co.*/c/; s/^--\(.\).*/\1/; s/a/idrc/' | tr -d '\n')
-  for field in "i:Distributor ID:${NAME%% *}" "d:Description:$PRETTY_NAME" \
+  for field in "i:Distributor ID:${PRETTY_NAME%% *}" "d:Description:$PRETTY_NAME" \
     "r:Release:${VERSION_ID:-n/a}" "c:Codename:${VERSION_CODENAME:-n/a}"; do
     case $letters in *"${field%%:*}"*) ;; *) continue ;; esac
     field=${field#?:}
