@@ -10,6 +10,7 @@ import time
 
 import pytest
 from support import real, redist
+from support.board import Board, arm_board
 from support.server import Server
 from support.tools import PLAIN, Cudaxc, link_copy, made_once, run, sha256, snapshot, write
 
@@ -146,6 +147,18 @@ def test_same_programs_and_no_library_without_code_gets_out(job, origin, pack, c
     assert sources(kit) == sources(origin / KIT)
     assert build(job) == programs
     assert job.run(kit / "bin/emulate", "out/bfd").stdout == "cuBLAS 11\n"
+
+
+def test_exec_sends_no_library_without_code(job, pack, tmp_path):
+    job(*SETUP, "--packed", pack)
+    job.run(job.dir / KIT / "bin/nvcc", write(job.dir / "blas.cu", BLAS), "-lcublas")
+    board = Board(tmp_path / "board", arm_board())
+    try:
+        job.env |= board.env
+        job.fails("exec", "--on", "board", "./a.out", saying=["libcublas", "link-only"], status=125)
+        assert list(board.home.rglob("libcublas*")) == []
+    finally:
+        board.close()
 
 
 def test_from_a_server(job, pack):

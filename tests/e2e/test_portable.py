@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support import anywhere, apt, machines, redist
+from support import anywhere, apt, machines, portable, redist
 from support.server import Server
 from support.tools import (
     CACHE,
@@ -35,12 +35,7 @@ GITHUB, GITLAB = re.findall(r"^```yaml\n(.*?)^```", (ROOT / "docs/ci.md").read_t
 
 @pytest.fixture(scope="session")
 def built(common):
-    def make(folder):
-        env = os.environ | {"CUDAXC_PORTABLE_CACHE": str(CACHE / "portable")}
-        run(ROOT / ".ci/build-portable", folder, "x86_64", env=env, timeout=1800)
-
-    given = os.environ.get("CUDAXC_TEST_PORTABLE")
-    return ROOT / given if given else made_once(common / "portable", make)
+    return portable.built(common)
 
 
 def test_files(built):
