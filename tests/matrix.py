@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from support import anywhere, machines, real
+from support import anywhere, machines, portable, real
 from support.tools import link_copy, run
 
 
@@ -37,6 +37,7 @@ def main():
         "| Board | nvcc | gcc | Runs when built on Debian | Same objects |\n|---|---|---|---|---|"
     )
     with tempfile.TemporaryDirectory() as scratch:
+        program = portable.built(Path(scratch)) / "x86_64/cudaxc"
         served = Path(scratch) / "served"
         link_copy(cuda_12_6(), served / "cuda-12.6")
         for board in machines.SUITES:
@@ -48,7 +49,7 @@ def main():
                 results = {}
                 for name, machine in hosts.items() if gcc else []:
                     try:
-                        results[name] = anywhere.build(machine, board, options)
+                        results[name] = anywhere.build(machine, program, board, options)
                     except AssertionError as error:
                         print(f"{board}, {release}, {name}: {error}", file=sys.stderr)
                 right = anywhere.expected(board, gcc, release)

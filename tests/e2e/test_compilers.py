@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import anywhere, apt, machines, real
+from support import anywhere, apt, machines, portable, real
 from support.tools import PROJECTS, SYSTEM_PATH, link_copy, run, write
 
 TARGET = "aarch64-linux"
@@ -17,22 +17,23 @@ def from_debian(release):
     return ["--apt", line, "--keyring", apt.keys() / "ours.gpg"]
 
 
+@pytest.fixture
+def static(common):
+    return portable.built(common) / "x86_64/cudaxc"
+
+
 @pytest.mark.slow
-def test_the_oldest_board_gives_the_same_objects_on_the_oldest_and_newest_machine(tmp_path):
+def test_the_oldest_board_gives_the_same_objects_on_any_machine(static, tmp_path):
     served = anywhere.serve(tmp_path / "served", 11)
-    old, new = (
-        anywhere.build(
-            machines.Machine(release, tmp_path / str(release), served), 11, "--cuda 11.8"
-        )
-        for release in (11, 13)
-    )
+    hosts = [machines.Machine(release, tmp_path / str(release), served) for release in (11, 13)]
+    old, new = (anywhere.build(host, static, 11, "--cuda 11.8") for host in hosts)
     assert old == new and old[0] == anywhere.expected(11, 10, "11.8")
 
 
 @pytest.mark.slow
-def test_the_newest_board_on_the_oldest_machine(tmp_path):
-    machine = machines.Machine(11, tmp_path / "work", anywhere.serve(tmp_path / "served", 13))
-    printed, _ = anywhere.build(machine, 13, f"--cuda {real.wheel_release()}.0")
+def test_the_newest_board_on_the_oldest_machine(static, tmp_path):
+    host = machines.Machine(11, tmp_path / "work", anywhere.serve(tmp_path / "served", 13))
+    printed, _ = anywhere.build(host, static, 13, f"--cuda {real.wheel_release()}.0")
     assert printed == anywhere.expected(13, 14, real.wheel_release())
 
 

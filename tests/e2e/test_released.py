@@ -44,6 +44,7 @@ def test_no_command_option_or_target_is_gone(pair):
     for target in old.json("targets")["targets"]:
         for name in [target["name"], *(f"{target['name']}@{v}" for v in target["jetpacks"][::4])]:
             then, now = (cudaxc.json("targets", name) for cudaxc in pair)
+            then["keys"].pop("unconfirmed", None)  # It is set only while a fact is in doubt.
             assert keys_of(then) <= keys_of(now) and set(then["libraries"]) <= set(now["libraries"])
 
 
@@ -89,7 +90,7 @@ def test_what_the_release_stored_opens_and_no_key_or_name_is_gone(pair, tmp_path
     assert remade["changed"], "a kit of an earlier cudaxc is not up to date"
     assert keys_of(made) <= keys_of(remade) and remade["compiler"] == made["compiler"]
     assert names <= names_in(kit)
-    assert any(name.startswith("sysroot/usr/bin/") for name in names_in(kit) - names)
+    assert any(name.startswith("sysroot/usr/share/") for name in names_in(kit) - names)
     assert keys_of(description) <= keys_of(json.loads((kit / "kit.json").read_text()))
     assert then <= answers(new), "with today's kit"
     new("setup", "aarch64-linux", QUICK)

@@ -25,10 +25,9 @@ def serve(folder, board):
     return folder
 
 
-def build(machine, board, cuda):
+def build(machine, program, board, cuda):
     """`cuda` is the options that choose it. Returns what the program prints, and the objects."""
-    machine.carry()
-    machine.carry(shutil.which("gpgv"))
+    machine.carry(program)
     shutil.copy(PROJECTS / "src/modern.cu", machine.work)
     write(machine.work / "host.cpp", HOST_CODE)
     machine("for tool in cc gcc g++ as ld qemu-aarch64; do ! command -v $tool || exit 1; done")

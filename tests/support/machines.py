@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from . import apt, real
-from .tools import CACHE, PLAIN, link_copy, made_once, run, write
+from .tools import CACHE, link_copy, made_once, run
 
 SUITES = {11: "bullseye", 12: "bookworm", 13: "trixie"}
 # The board's own gcc first, then the older ones that some nvcc needs.
@@ -71,16 +71,9 @@ class Machine:
         for path in (self.work, self.work / "tmp"):
             os.chown(path, int(USER), int(USER))
 
-    def carry(self, program=PLAIN):
-        """Puts a program of this machine on its PATH, with the libraries that it needs."""
-        name, home = Path(program).name, self.work / "carried"
-        needed = re.findall(r"(/\S+) \(0x", run("ldd", program, check=None).stdout)
-        for path in map(Path, [program, *needed]):
-            link_copy(path.resolve(), home / path.name)
-        loader = "/work/carried/ld-linux-x86-64.so.2 --library-path /work/carried " * bool(needed)
-        write(
-            self.work / "bin" / name, f'#!/bin/sh\nexec {loader}/work/carried/{name} "$@"\n', 0o755
-        )
+    def carry(self, program):
+        """Puts a static program on its PATH."""
+        link_copy(program, self.work / "bin" / program.name)
 
     def __call__(self, script, check=True):
         enter = (
