@@ -52,13 +52,23 @@ def fetch_tool(pip: List[str], name: str) -> Path:
     return folder
 
 
-def is_foreign_program(path: Path) -> bool:
+def find_pip(scratch: Path) -> Path:
+    """A folder with pip alone. Debian's older ones need other packages of the system."""
+    pip = importlib.import_module("pip")
+    if int(pip.__version__.split(".")[0]) < 22:
+        return fetch_tool([sys.executable, "-m", "pip"], "pip")
+    (scratch / "pip").mkdir()
+    (scratch / "pip/pip").symlink_to(pip.__path__[0])
+    return scratch / "pip"
+
+
+def is_program_for(machine: int, path: Path) -> bool:
     if path.is_symlink() or not path.is_file() or not os.access(path, os.X_OK):
         return False
-    with open(path, "rb") as file, open("/proc/self/exe", "rb") as own:
-        head, own_head = file.read(20), own.read(20)
-    is_library = ".so" in path.suffixes or path.suffix == ".board"
-    return head[:4] == b"\x7fELF" and head[18:] == own_head[18:] and not is_library
+    with open(path, "rb") as file:
+        head = file.read(20)
+    is_elf = head[:4] == b"\x7fELF" and int.from_bytes(head[18:], "little") == machine
+    return is_elf and not {".so", ".board"}.intersection(path.suffixes)
 
 
 class Environment:
@@ -71,14 +81,14 @@ class Environment:
         self.python = str(folder / "bin/python")
         self.pip = [self.python, str(pip / "pip")]
         self.build_cpu = order["build_cpu"]
-        self.is_emulated = order["emulated"]
+        self.emulated_machine = order["emulated_machine"]
         os.environ["PATH"] = str(folder / "bin") + os.pathsep + os.environ["PATH"]
 
     def add(self, requirements: Iterable[str]) -> None:
         parse = importlib.import_module("packaging.requirements").Requirement
         programs = {text for text in requirements if parse(text).name.lower() in PROGRAMS}
         install(self.pip, [], set(requirements) - programs)
-        if self.is_emulated:
+        if self.emulated_machine:
             self.wrap_programs()
         self.add_native(programs)
 
@@ -94,7 +104,7 @@ class Environment:
     def wrap_programs(self) -> None:
         """Lets the build start any other program that came with a requirement."""
         for path in [*self.folder.glob("bin/*"), *self.folder.glob("lib/**/bin/*")]:
-            if is_foreign_program(path):
+            if is_program_for(self.emulated_machine, path):
                 moved = f"{path}.board"
                 path.rename(moved)
                 words = [str(KIT / "bin/emulate"), "-0", str(path), moved]
@@ -105,7 +115,9 @@ class Environment:
         """meson-python starts $MESON, which here adds the kit's cross file."""
         python = self.folder / "python.ini"
         python.write_text(f"[binaries]\npython = '''{self.python}'''\n")
-        files = " ".join(shlex.quote(f"--cross-file={path}") for path in (KIT / "meson.ini", python))
+        files = " ".join(
+            shlex.quote(f"--cross-file={path}") for path in (KIT / "meson.ini", python)
+        )
         script = self.folder / "meson-for-kit"
         script.write_text(
             f'#!/bin/sh\nif [ "$1" = setup ]; then shift; set -- setup {files} "$@"; fi\n'
@@ -124,7 +136,7 @@ def read_settings(pairs: List[str]) -> Dict[str, Any]:
 
 
 def build_wheel(order: Dict[str, Any], scratch: Path) -> str:
-    pip = fetch_tool([sys.executable, "-m", "pip"], "pip")
+    pip = find_pip(scratch)
     sys.path.insert(0, str(fetch_tool([sys.executable, str(pip / "pip")], "build")))
     build = importlib.import_module("build")
     environment = Environment(scratch / "env", pip, order)
@@ -161,7 +173,9 @@ def main() -> int:
             return FAILED
         except KeyboardInterrupt:
             return 130
-        print(json.dumps({"wheel": os.path.abspath(wheel)}) if order["json"] else wheel, file=result)
+        print(
+            json.dumps({"wheel": os.path.abspath(wheel)}) if order["json"] else wheel, file=result
+        )
     return 0
 
 

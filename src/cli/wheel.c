@@ -51,13 +51,14 @@ static const char *find_python(const CxKit *kit, GError **error)
         return cx_fail_null(error, "the kit has no sysroot with the board's Python; set it up for "
                                    "a board, or with --sysroot");
     if (!kit->tools.python_include || !has_pip(kit))
-        return cx_fail_null(error,
-                            "the kit's sysroot lacks %s; run 'cudaxc add python3-dev python3-pip'",
-                            !kit->tools.python           ? "Python"
-                            : !kit->tools.python_include ? "Python's headers"
-                                                         : "pip");
+        return cx_fail_null(
+            error,
+            "the kit's sysroot lacks %s; run 'cudaxc add --packages python3-dev,python3-pip'",
+            !kit->tools.python           ? "Python"
+            : !kit->tools.python_include ? "Python's headers"
+                                         : "pip");
     if (!kit->is_native && !kit->emulator)
-        return cx_fail_null(error, "the board's Python needs qemu; run 'cudaxc add qemu'");
+        return cx_fail_null(error, "the board's Python needs qemu; run 'cudaxc add --with qemu'");
     return cx_kit_path(kit, "sysroot/usr/bin/python3");
 }
 
@@ -74,8 +75,8 @@ static char *write_order(const CxKit *kit, const char *source, bool wants_json, 
     g_autoptr(CxList) pairs = cx_list_new();
     for (char **pair = settings; pair && *pair; pair++)
         cx_list_add(pairs, *pair);
-    g_autoptr(json_t) order = json_pack("{sbsbsb}", "json", wants_json, "isolated", !no_isolation,
-                                        "emulated", !kit->is_native);
+    g_autoptr(json_t) order = json_pack("{sbsbsi}", "json", wants_json, "isolated", !no_isolation,
+                                        "emulated_machine", kit->is_native ? 0 : kit->elf_machine);
     cx_json_set_text(order, "source", source);
     cx_json_set_text(order, "output", folder);
     cx_json_set_text(order, "build_cpu", kit->tools.build_cpu);

@@ -13,14 +13,15 @@
 
 enum { MAX_SIZE = 1 << 20 };
 
-/* nvcc's options that clang would refuse or mistake for its own. */
+/* nvcc's options that clang would refuse or mistake for its own. Of the long ones, only --std means
+ * the same to both. */
 static const char nvcc_options[] =
-    "-forward-unknown-to-host-* --forward-unknown-to-host-* -ccbin* --compiler-bindir* -gencode* "
-    "--generate-code* -arch* --gpu-architecture* -code* --gpu-code* -Xcompiler* "
-    "--compiler-options* -Xptxas* --ptxas-options* -Xfatbin* -Xcudafe* -Xnvlink* -rdc* "
-    "--relocatable-device-code* -dc -dlto -G --device-debug -lineinfo --generate-line-info "
-    "--expt-* -expt-* --extended-lambda -extended-lambda --use_fast_math -use_fast_math "
-    "--default-stream* --diag-* -diag-* --maxrregcount* -maxrregcount* --threads* --options-file*";
+    "--a* --b* --c* --d* --e* --f* --g* --h* --j* --k* --l* --m* --n* --o* --p* --q* --r* --so* "
+    "--sp* --stat* --t* --u* --v* --w* --x* --W* -forward-unknown-* -ccbin* -gencode* -arch* "
+    "-code* "
+    "-Xcompiler* -Xptxas* -Xfatbin* -Xcudafe* -Xnvlink* -rdc* -dc -dlto -G -lineinfo -expt-* "
+    "-extended-lambda -use_fast_math -default-stream* -diag-* -maxrregcount* -fmad* -ftz* -prec-* "
+    "-cudart* -allow-unsupported-compiler -Wno-deprecated-gpu-targets";
 
 /* JSON's strings are YAML's too. */
 static void append_list(GString *text, const char *key, const CxList *items)
@@ -81,9 +82,9 @@ bool cx_clangd_write(const CxKit *kit, const char *project, GError **error)
 
     g_autoptr(GString) text = g_string_new_len(old, (begin ? begin : start) - old);
     g_string_append(text, BEGIN "\n---\n");
-    append_all_files(text, kit);
+    append_cuda_files(text, kit); /* First, or it would remove the options for all files. */
     g_string_append(text, "---\n");
-    append_cuda_files(text, kit);
+    append_all_files(text, kit);
     g_string_append(text, "---\n" END);
     g_string_append(text, end ? end + strlen(END) : "\n");
     g_string_append(text, end ? "" : start);

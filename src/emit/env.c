@@ -20,7 +20,7 @@ bool cx_emit_env(const CxKit *kit, CxStage *stage, GError **error)
     json_object_set_new(values, "plain_path", json_boolean(is_plain));
     set_tools(values, kit);
     /* `go run` and `go test` start a foreign program through the one of this name. */
-    if (kit->tools.go_arch && json_object_get(values, "qemu"))
+    if (kit->tools.go_arch && !kit->is_native)
         cx_stage_link(
             stage,
             cx_format("bin/go_%s_%s_exec", cx_json_text(values, "go_os"), kit->tools.go_arch),

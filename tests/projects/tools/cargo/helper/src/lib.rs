@@ -1,0 +1,3 @@
+extern "C" {
+    pub fn seven() -> i32;
+}

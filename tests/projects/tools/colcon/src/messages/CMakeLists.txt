@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.18)
+project(messages C)
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_cmake REQUIRED)
+find_package(rosidl_generator_c REQUIRED)
+rosidl_generate_interfaces(messages msg/Answer.msg)
+ament_package()

@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.18)
+project(app CXX CUDA)
+find_package(CUDAToolkit REQUIRED)
+add_executable(app host.cpp device.cu)
+target_include_directories(app PRIVATE own)
+target_include_directories(app SYSTEM PRIVATE vendor)
+target_link_libraries(app CUDA::cudart)
+if(CMAKE_CUDA_COMPILER_ID STREQUAL NVIDIA)
+  target_compile_options(app PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Xcompiler;-Wall;--fmad=false>")
+endif()

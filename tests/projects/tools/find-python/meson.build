@@ -1,0 +1,2 @@
+project('demo', 'c')
+import('python').find_installation().extension_module('demo', 'module.c')
