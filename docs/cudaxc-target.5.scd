@@ -40,8 +40,9 @@ An empty value clears an inherited one. An unknown or repeated key is an error.
 	The release that the board needs; the one to download where any would do;
 	the redist label of cuDNN, without which a board takes it from apt.
 
-*driver*
-	The CUDA release of the board's driver, for *cudaxc check*.
+*driver*, *compat*
+	The CUDA release of the board's driver, and the newest release that NVIDIA's
+	cuda-compat package lets it run.
 
 *source*
 	Where CUDA comes from: redist, apt or none.
@@ -52,7 +53,7 @@ An empty value clears an inherited one. An unknown or repeated key is an error.
 
 *cuda-apt*, *host-apt*, *board-apt*
 	The repositories with CUDA for the target, with nvcc for x86-64, and with
-	the board's own packages. Each is a list of _URL SUITE_ [_COMPONENT_...].
+	the board's own packages. Each is a list of lines as in apt's sources.list.
 
 *cuda-key*, *cuda-fingerprints*
 	Their key files or URLs, and the fingerprints that may sign. A URL needs a
@@ -68,7 +69,24 @@ An empty value clears an inherited one. An unknown or repeated key is an error.
 	The major version of the board's gcc, which the cross compiler should match;
 	and its glibc, for information.
 
+## What builds are told
+
+*model*, *gpu-name*
+	The names of the board and of its GPU.
+
+*march*, *mcpu*
+	What -march=native and -mcpu=native become. Each is a list, of which the
+	first value that the kit's compiler knows is taken.
+
 ## Compiler
+
+A board takes the compiler of its distribution. If a file of your own pins an
+archive with the keys below, that is used instead, unless a gcc of the board's
+version is installed.
+
+*tools-apt*
+	The repositories with the compiler and qemu for a build machine of another
+	CPU. The default is those of *apt*.
 
 *compiler*
 	A built-in download: linaro-7.3, nvidia-r35, nvidia-r36 or nvidia-r38.

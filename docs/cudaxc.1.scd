@@ -11,40 +11,71 @@ cudaxc - CUDA cross-compilation in one command
 # DESCRIPTION
 
 *cudaxc setup* makes a _kit_: one folder with all that a CUDA cross build needs,
-and the files that point Meson, CMake, pkg-config and Make at it. It needs no
-root, container, login or board.
+and the files that lead build tools to it. The _lock_, cudaxc.lock, records what
+each kit is made from. A kit's _sysroot_ is its copy of the board's files.
 
 Every command takes *--json*, *-q* (*--quiet*), *-v* (*--verbose*) and *--help*.
-Results go to standard output, progress and messages to standard error.
-*--kit* _DIR_ defaults to *$CUDAXC_KIT*, else to the only kit in _.cudaxc/_ here
-or in a parent folder.
+Results go to standard output, and progress and messages to standard error.
+A command that uses a kit takes *--kit* _DIR_. Without that option it uses
+*$CUDAXC_KIT*, or else the only kit in _.cudaxc/_, here or in a parent folder.
 
 # COMMANDS
 
-*setup* _TARGET_
+*setup* [_TARGET_]
 	Make or update a kit, prove it with a small build, and print what to type
-	next. A kit changes all at once or not at all.
+	next. With no target, do that for every target of the nearest lock.
 
-*add*, *remove* [_TARGET_]
+*add* [_TARGET_], *remove* [_TARGET_]
 	Change the lists of *--with*, *--packages*, *--gpu*, *--apt* and *--keyring*
-	in the nearest lock, and update the kit.
+	in the nearest lock, and update the kit. An added repository joins the
+	target's own, and its key is copied into the lock. *-o*, *--lock*,
+	*--offline*, *--dry-run* and *--no-self-test* work as for *setup*.
 
-*run* [*--kit* _DIR_] *--* _COMMAND_...
-	Run a command in the kit's environment, and end with its exit status.
+*run* [*--as-board*] *--* _COMMAND_...
+	Run a command in the kit's environment, and end with its exit status. With
+	*--as-board*, the command sees the board's files and answers, and builds as
+	it would on the board.
 
-*check* [*--kit* _DIR_] [*--gpu* _SM_,...] [*--driver* _X.Y_] _PATH_...
-	Tell whether programs, libraries, archives or the built files in folders
-	will start on the target. The two options describe the board in place of
-	what the kit knows.
+*shell*
+	Start your shell as under *run --as-board*.
 
-*bundle* [*--kit* _DIR_] *-o*|*--output* _DIR_ _FILE_...
-	Gather programs and the libraries that the target lacks.
+*wheel* [*-o* _DIR_] [*-C*|*--config-setting* _KEY_=_VALUE_] [*--no-build-isolation*] [_DIR_]
+	Build a Python project into a wheel for the board's Python. The wheel goes
+	into _dist_ unless *-o* names another folder.
+
+*check* [*--gpu* _SM_,...] [*--driver* _X.Y_] [*--on* _HOST_] _PATH_...
+	Tell whether programs, libraries, archives, wheels or the built files in
+	folders will start on the board. *--gpu* and *--driver* describe the board
+	in place of what the kit knows, and *--on* asks the board itself.
+
+*bundle* [*--lean*] [*--deb* [*--deb-name* _NAME_] [*--deb-version* _VERSION_]] *-o*|*--output* _DIR_ _PATH_...
+	Gather programs, libraries or build folders with the libraries that the
+	board lacks, and name the packages to install there. *--lean* leaves CUDA's
+	libraries to the board. *--deb* makes a Debian package in _DIR_ instead, or
+	as _DIR_ if that name ends in .deb.
+
+*exec* [*--on* _HOST_] [*--send* _PATH_] [*--fetch* _PATH_] [*--env* _NAME_[=_VALUE_]] [*--lean*] *--* _PROGRAM_ [_ARGUMENT_...]
+	Send a program and its libraries to the board, and run it there. _HOST_ is
+	what *ssh* takes, or *adb*[:_SERIAL_]. *--send* adds a file or folder,
+	*--fetch* brings back what the program writes to one, and *--env* sets a
+	variable. All three may be repeated. The exit status is the program's, or
+	125 if cudaxc could not run it to its end.
+
+*debug* [options of *exec*] [*--ex* _COMMAND_] [*--batch*] _PROGRAM_ [_ARGUMENT_...]
+	Start gdb on a program, which is stopped at its first instruction. It runs
+	on the board if one is named, and here otherwise. *--ex* gives gdb a
+	command, and *--batch* ends gdb after those commands.
+
+*pack* *-o* _FILE_
+	Write the kit as one file for *setup --packed*, without the code of its
+	large CUDA libraries.
 
 *targets* [_TARGET_]
 	List the targets, or show one with its keys and libraries.
 
 *resolve* _TARGET_ [*--from* _DIR_]
-	Find and validate a target's tree in an installed toolkit. Writes nothing.
+	Find and validate a target's folders in an installed toolkit. This writes
+	nothing.
 
 *mirror* [*--lock* _FILE_] [*--offline*] _DIR_
 	Copy every download that the lock names into a folder for *CUDAXC_MIRROR*.
@@ -56,7 +87,8 @@ or in a parent folder.
 
 *doctor* [*--kit* _DIR_] [_TARGET_]
 	Show what this machine, a target and the kits have and lack, with the
-	command that mends each lack. Offline. A lack does not change the status.
+	command that mends each lack. It opens no connection, and a lack does not
+	change its exit status.
 
 # OPTIONS OF SETUP
 
@@ -69,14 +101,14 @@ lock's, one that is left out keeps it, and an empty value clears it.
 
 *--with* _NAME_,...
 	Libraries, by CMake's CUDA:: names in any letter case; or *all*, or
-	*all_static*.
+	*all_static*. The name *qemu* puts a static qemu into the kit.
 
 *--gpu* _SM_,...
 	The GPU architectures to build for where the project names none. 87, sm_87
 	and 8.7 are the same.
 
 *--from* _PATH_|_URL_
-	Where CUDA comes from; repeatable. A toolkit or a target's tree; a redist
+	Where CUDA comes from; repeatable. A toolkit or one target's folder; a redist
 	server, or a folder with redistrib\_\*.json; or .deb, .whl, tar and zip files,
 	or a folder of them, for the build machine and the target mixed.
 
@@ -87,19 +119,20 @@ lock's, one that is left out keeps it, and an empty value clears it.
 	The release for *--with cudnn*.
 
 *--cc* _PROGRAM_
-	The cross compiler, a gcc or clang. Default: an installed gcc that nvcc
-	takes (the locked one, the board's major version, or the newest), else the
-	target's pinned download.
+	The cross compiler, a gcc or clang. The default is the gcc of the sysroot's
+	distribution, or else an installed gcc that suits nvcc and the sysroot.
 
 *--sysroot* _DIR_|_ARCHIVE_
 	A board's root file system, in place of the target's own sysroot.
 
 *--apt* '_URL SUITE_ [_COMPONENT_...]', *--keyring* _FILE_
 	Build the sysroot from these repositories, signed by these keys. Both are
-	repeatable. A flat repository has the suite ./
+	repeatable. A repository is written as in apt's sources.list, and a flat
+	one has the suite ./
 
 *--packages* _NAME_,...
-	More packages in the sysroot, with what they depend on.
+	More packages in the sysroot, with what they depend on. Each is _NAME_,
+	_NAME_=_VERSION_ or a .deb file.
 
 *--ndk* _DIR_, *--api* _N_
 	The Android NDK and API level.
@@ -110,6 +143,14 @@ lock's, one that is left out keeps it, and an empty value clears it.
 *-o*, *--output* _DIR_; *--lock* _FILE_
 	Default: _.cudaxc/TARGET_ and _cudaxc.lock_.
 
+*--on* _HOST_
+	Ask a board what it is, and copy its root into _.cudaxc/roots/_ as the
+	sysroot. _TARGET_ may be left out. A later run copies only what has changed.
+
+*--packed* _FILE_|_URL_
+	Take the kit's files from a pack, and download nothing else. This implies
+	*--locked*.
+
 *--locked*, *--update*
 	Fail if the lock would change; or resolve its request afresh.
 
@@ -117,13 +158,17 @@ lock's, one that is left out keeps it, and an empty value clears it.
 	Open no socket. Local folders and the cache still serve.
 
 *--dry-run*
-	Print the plan and its download size. Reads indexes only.
+	Print the plan and its download size. Only package lists and keys are
+	downloaded, and local archives are unpacked into the cache.
 
 *--no-self-test*
 	Skip the closing build.
 
 *--cmake-preset*
 	Add the preset cudaxc-_TARGET_ to _CMakeUserPresets.json_.
+
+*--clangd*
+	Write the kit's flags to the project's _.clangd_.
 
 # ENVIRONMENT
 
@@ -143,6 +188,32 @@ An empty variable counts as unset.
 *CUDAXC_STRICT*
 	The shims refuse a path of the build machine instead of redirecting it.
 
+*CUDAXC_NOTICE*
+	With the value 0, the shims do not tell of the paths that they redirect.
+
+*CUDAXC_CLANG*
+	The clang that the kit's _TRIPLE_-clang++ starts.
+
+*CUDAXC_AS_BOARD_DIR*
+	The folder for the files of *--as-board*, if not _as-board/_ in the kit.
+
+*CUDAXC_ALLOW_STATIC*
+	The names of static programs that may run under *--as-board*.
+
+*CUDAXC_BOARD*
+	The board for *exec* and *debug*, and for all that runs through the kit's
+	_bin/emulate_, such as tests.
+
+*CUDAXC_SEND*, *CUDAXC_FETCH*, *CUDAXC_ENV*
+	These count as *--send*, *--fetch* and *--env*. Paths are separated by
+	colons, and names by commas.
+
+*CUDAXC_SSH*, *CUDAXC_GDB*
+	Shell commands to use in place of *ssh* and *gdb*.
+
+*SOURCE_DATE_EPOCH*, *DEBEMAIL*
+	The time and the maintainer of a package from *bundle --deb*.
+
 *CUDAXC_STALL_SECONDS*
 	How long a download may stand still before it is tried again. Default: 30.
 
@@ -157,7 +228,8 @@ Proxy variables, _~/.netrc_, *NETRC*, *CURL_CA_BUNDLE*, *SSL_CERT_FILE* and
 *setup*
 	target, cuda_version, flavour, gpu, download_size, artifacts (each name, url,
 	sha256, size, role), jetpack for a board; after a real run kit, compiler,
-	glibc and changed.
+	glibc and changed. With no target, the key targets has a list of these.
+	*add* and *remove* print the same as *setup* _TARGET_.
 
 *resolve*
 	target_dir, include_dir, library_dir, stub_dir, cuda_version, libraries.
@@ -171,7 +243,8 @@ Proxy variables, _~/.netrc_, *NETRC*, *CURL_CA_BUNDLE*, *SSL_CERT_FILE* and
 
 # EXIT STATUS
 
-0 done; 1 *check* found an error; 2 wrong usage; 3 the work failed.
+The status is 0 when the work is done, 1 when *check* has found an error, 2 for
+wrong usage, and 3 when the work has failed.
 
 # SEE ALSO
 

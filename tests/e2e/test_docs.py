@@ -1,10 +1,11 @@
 """The commands and messages that the docs show."""
 
+import contextlib
 import re
 import shutil
 
 import pytest
-from support import android, apt, real, redist
+from support import android, apt, board, real, redist
 from support.tools import CUDA_REDIST, ROOT, SYSTEM_PATH, link_copy, write
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
@@ -56,6 +57,16 @@ def test_commands(shell, page):
         block for block in blocks(page, "sh") if block.startswith(("cudaxc", "CUDAXC"))
     )
     assert "+ cudaxc " in shell(script).stderr
+
+
+@pytest.mark.slow
+def test_walkthrough(shell, cudaxc, tmp_path):
+    with contextlib.closing(board.Board(tmp_path / "board", board.arm_board())) as reached:
+        cudaxc.env |= reached.env | {"BOARD": "board"}
+        output = shell("".join(blocks("walkthrough.md", "sh"))).stdout
+        assert reached.logins() == 1
+    assert "0 errors" in output and "There is no GPU here." in output
+    assert (cudaxc.dir / "twice/dist/bin/twice").exists()
 
 
 def test_target_file(offline, tmp_path):
