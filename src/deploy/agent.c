@@ -5,6 +5,8 @@
 #include "base/fs.h"
 #include "base/process.h"
 
+#include <fcntl.h>
+
 #define SOURCE "board-agent.c"
 
 enum { MAX_AGENT_SIZE = 64 << 20 };
@@ -70,6 +72,16 @@ static bool greet(CxSession *session, const GByteArray *opening)
     return true;
 }
 
+static int take_turn(const CxKit *kit, GError **error)
+{
+    const char *path = cx_kit_path(kit, "kit.json");
+    g_auto(CxFd) fd = open(path, O_RDONLY | O_CLOEXEC);
+    return (fd >= 0 || cx_fail_errno(error, "read", path)) &&
+                   cx_fs_lock(fd, true, "the board", error)
+               ? g_steal_fd(&fd)
+               : -1;
+}
+
 CxSession *cx_agent_start(const CxRemote *remote, const CxKit *kit, const GByteArray *opening,
                           GError **error)
 {
@@ -77,13 +89,23 @@ CxSession *cx_agent_start(const CxRemote *remote, const CxKit *kit, const GByteA
         g_compute_checksum_for_string(G_CHECKSUM_SHA256, cx_data_bytes(SOURCE, NULL), -1);
     const char *path = cx_format("%s/agent-%s-%.12s", remote->folder, kit->triple, digest);
     const char *command = cx_format("exec %s %s", path, remote->folder);
-    for (bool is_installed = false;; is_installed = true) {
+    g_auto(CxFd) turn = -1;
+    for (bool is_installed = false;;) {
         g_autoptr(CxSession) session = cx_session_start(remote, command, -1, error);
         if (!session || greet(session, opening))
             return g_steal_pointer(&session);
-        if (!(cx_session_was_refused(session) ? cx_session_fail_to_connect(session, error)
-              : is_installed                  ? fail_to_start(session, kit, error)
-                                              : install(remote, kit, path, error)))
+        if (cx_session_was_refused(session) || is_installed) {
+            cx_ignore(cx_session_was_refused(session) ? cx_session_fail_to_connect(session, error)
+                                                      : fail_to_start(session, kit, error));
             return NULL;
+        }
+        g_clear_pointer(&session, cx_session_free);
+        /* Tests that start together take turns, and each looks again, so that one compiles. */
+        if (turn >= 0) {
+            if (!(is_installed = install(remote, kit, path, error)))
+                return NULL;
+        } else if ((turn = take_turn(kit, error)) < 0) {
+            return NULL;
+        }
     }
 }

@@ -44,22 +44,39 @@ static bool is_linked_for_target(const CxKit *kit, const char *path, GError **er
     return elf;
 }
 
-/* The folder that has bin/ or lib/, if this is what an installation made; else NULL. A build folder
- * has files of its own at the top. */
+static bool is_bundle(const char *dir)
+{
+    return cx_fs_exists(cx_format("%s/" CX_STAGE_LISTING, dir));
+}
+
+/* Where the installation starts, if this folder is what one made; else NULL. A build folder has
+ * files of its own at the top. */
 static const char *find_prefix(const char *dir)
 {
     static const char *const parts[] = {"bin",   "sbin", "lib", "lib64", "libexec", "include",
                                         "share", "etc",  "src", "man",   NULL};
-    g_autoptr(CxList) names = cx_fs_list(dir);
-    bool has_code = false;
-    if (names->len == 1 && !g_strv_contains(parts, names->pdata[0]))
-        return find_prefix(cx_format("%s/%s", dir, (char *)names->pdata[0]));
-    CX_EACH (const char *, name, names) {
-        if (*name != '.' && !g_strv_contains(parts, name))
+    static const char *const roots[] = {"usr", "local", "opt", "var", NULL};
+    g_autoptr(CxList) listed = cx_fs_list(dir);
+    g_autoptr(CxList) names = cx_list_new();
+    CX_EACH (const char *, name, listed)
+        if (*name != '.' && !is_bundle(cx_format("%s/%s", dir, name)))
+            cx_list_add(names, name);
+    const char *only = names->len == 1 ? cx_format("%s/%s", dir, cx_list_last(names)) : NULL;
+    if (only && !g_strv_contains(parts, cx_list_last(names)) &&
+        !g_file_test(only, G_FILE_TEST_IS_SYMLINK))
+        return find_prefix(only);
+    CX_EACH (const char *, name, names)
+        if (!g_strv_contains(parts, name) && !g_strv_contains(roots, name))
             return NULL;
-        has_code = has_code || g_str_has_suffix(name, "bin") || g_str_has_prefix(name, "lib");
-    }
-    return has_code ? dir : NULL;
+    return names->len ? dir : NULL;
+}
+
+static const char *without_prefix(const char *path)
+{
+    const char *rest = cx_text_after(path, "usr/");
+    path = rest ? rest : path;
+    rest = cx_text_after(path, "local/");
+    return rest ? rest : path;
 }
 
 /* A link that leads out of the folder means something of the board's, or one of this folder's files
@@ -69,7 +86,8 @@ static const char *link_within(const CxTree *tree, const CxEntry *entry)
     for (const char *rest = *entry->link == '/' ? entry->link : NULL; rest;
          rest = strchr(rest + 1, '/'))
         if (cx_tree_get(tree, rest + 1) && !g_str_equal(rest + 1, entry->path))
-            return cx_path_relative(cx_path_parent(entry->path), rest + 1);
+            return cx_path_relative(cx_path_parent(without_prefix(entry->path)),
+                                    without_prefix(rest + 1));
     return cx_intern(entry->link);
 }
 
@@ -78,11 +96,11 @@ static bool add_installed(Planner *planner, const char *prefix, GError **error)
     g_autoptr(CxTree) tree = cx_tree_new();
     cx_tree_scan(tree, prefix, "", CX_SCAN_AS_ROOT);
     CX_EACH (const CxEntry *, entry, tree->entries) {
-        if (*entry->path == '.')
+        if (*entry->path == '.' || is_bundle(cx_format("%s/%s", prefix, cx_path_top(entry->path))))
             continue;
         CxBundled *file =
             put(planner,
-                (CxBundled){.path = cx_intern(entry->path),
+                (CxBundled){.path = cx_intern(without_prefix(entry->path)),
                             .source = entry->link ? NULL : cx_path_real(entry->source),
                             .link = entry->link ? link_within(tree, entry) : NULL,
                             .executable = entry->executable},
@@ -101,7 +119,7 @@ static bool is_in_bundle(const char *path, const char *top)
 {
     for (const char *dir = cx_path_parent(path); strlen(dir) > strlen(top);
          dir = cx_path_parent(dir))
-        if (cx_fs_exists(cx_format("%s/" CX_STAGE_LISTING, dir)))
+        if (is_bundle(dir))
             return true;
     return false;
 }

@@ -54,15 +54,20 @@ const char *cx_command_path_in(const CxBoardCommand *command, const char *word)
                : NULL;
 }
 
-/* Devices and the system's files are the board's own, unless the project lies among them. */
+static bool is_projects(const CxKit *kit, const char *path)
+{
+    const char *kits = cx_path_parent(kit->dir);
+    return cx_path_below(path, cx_path_real(".")) || (g_str_equal(cx_path_name(kits), ".cudaxc") &&
+                                                      cx_path_below(path, cx_path_parent(kits)));
+}
+
+/* Devices, the system's files and the home are the board's own, unless the project lies there. */
 static bool is_desks(const CxKit *kit, const char *path)
 {
-    const char *parent = cx_path_parent(path), *kits = cx_path_parent(kit->dir);
-    const char *project = g_str_equal(cx_path_name(kits), ".cudaxc") ? cx_path_parent(kits) : kits;
-    if (cx_path_below(path, cx_path_real(".")) || cx_path_below(path, project))
-        return true;
-    return parent[1] && !g_strv_contains(system_dirs, cx_path_top(path + 1)) &&
-           cx_fs_is_dir(parent);
+    const char *parent = cx_path_parent(path);
+    return is_projects(kit, path) ||
+           (parent[1] && !g_strv_contains(system_dirs, cx_path_top(path + 1)) &&
+            !cx_path_below(g_get_home_dir(), path) && cx_fs_is_dir(parent));
 }
 
 /* The desk's file or folder that a word may name, or NULL. */
@@ -78,6 +83,9 @@ static bool add_word(CxJob *job, const CxBoardCommand *command, CxSay kind, cons
 {
     const char *named = cx_command_path_in(command, value);
     const char *guessed = !named && command->is_emulated ? guess_path(job->kit, value) : NULL;
+    /* A variable may well name a file of keys, or a whole installation. */
+    if (guessed && kind == CX_SAY_VARIABLE && !is_projects(job->kit, normal(guessed)))
+        guessed = NULL;
     cx_job_add_word(job, kind, text, named ? named : guessed && *guessed == '/' ? guessed : NULL);
     if (!guessed)
         return true;
@@ -98,7 +106,11 @@ static CxList *runners_variables(void)
     CxList *variables = cx_list_new();
     g_autofree char *inherited = NULL;
     size_t size = 0;
-    if (!g_file_get_contents(cx_format("/proc/%d/environ", getppid()), &inherited, &size, NULL))
+    /* The user's shell is no runner, and has set all that its start files export. */
+    const char *shell = cx_getenv("SHELL");
+    if ((shell &&
+         g_str_equal(cx_path_real(shell), cx_path_real(cx_format("/proc/%d/exe", getppid())))) ||
+        !g_file_get_contents(cx_format("/proc/%d/environ", getppid()), &inherited, &size, NULL))
         return variables;
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
     for (char *at = inherited; at < inherited + size; at += strlen(at) + 1)

@@ -13,30 +13,31 @@
 
 enum { QEMU_START_MS = 30000, STEP_MS = 10 };
 
+/* Debian's plain gdb knows only this machine's CPU, and some other systems' knows many. */
+static bool knows_many_cpus(const char *gdb)
+{
+    g_autoptr(CxList) question =
+        cx_process_command(gdb, "-nx", "-batch", "-ex", "complete set architecture ", NULL);
+    g_autofree char *known = cx_process_run(NULL, question, NULL);
+    return known && strstr(known, "aarch64") && strstr(known, "i386");
+}
+
+/* As a command for the shell. */
 static const char *find_gdb(const CxKit *kit, GError **error)
 {
-    const char *named = cx_getenv("CUDAXC_GDB");
-    /* Debian's plain gdb knows only this machine's CPU, and that of Fedora and Arch knows many. */
-    const char *names[] = {kit->is_native ? "gdb" : cx_format("%s-gdb", kit->triple),
-                           "gdb-multiarch", "gdb"};
-    for (size_t i = 0; !named && i < G_N_ELEMENTS(names); i++) {
-        const char *path = cx_process_find(names[i]);
-        if (!path)
-            continue;
-        g_autoptr(CxList) question =
-            cx_process_command(path, "-nx", "-batch", "-ex", "complete set architecture ", NULL);
-        g_autofree char *known =
-            kit->is_native || i < 2 ? NULL : cx_process_run(NULL, question, NULL);
-        if (kit->is_native || i < 2 ||
-            (known && strstr(known, "aarch64") && strstr(known, "i386"))) {
-            g_autofree char *quoted = g_shell_quote(path);
-            named = cx_intern(quoted);
-        }
-    }
-    return named ? named
-                 : cx_fail_null(error,
-                                "there is no gdb for %s; install %s, or name one in CUDAXC_GDB",
-                                kit->target, kit->is_native ? "gdb" : "gdb-multiarch");
+    if (cx_getenv("CUDAXC_GDB"))
+        return cx_getenv("CUDAXC_GDB");
+    const char *plain = cx_process_find("gdb");
+    const char *path = kit->is_native ? plain : cx_process_find(cx_format("%s-gdb", kit->triple));
+    if (!path)
+        path = cx_process_find("gdb-multiarch");
+    if (!path && plain && knows_many_cpus(plain))
+        path = plain;
+    if (!path)
+        return cx_fail_null(error, "there is no gdb for %s; install %s, or name one in CUDAXC_GDB",
+                            kit->target, kit->is_native ? "gdb" : "gdb-multiarch");
+    g_autofree char *quoted = g_shell_quote(path);
+    return cx_intern(quoted);
 }
 
 static void add_setting(CxList *words, const char *setting)
@@ -107,7 +108,7 @@ static char **environment_for(const CxKit *kit, const CxNeeds *needs, const CxBo
     return environment;
 }
 
-/* In a group of its own, Ctrl-C would not stop the program; in this one, qemu hands it to gdb. */
+/* qemu stays in this process group, so that Ctrl-C reaches it and stops the program for gdb. */
 static GPid start_qemu(const CxKit *kit, const CxNeeds *needs, const CxBoardCommand *command,
                        const char *socket, GError **error)
 {

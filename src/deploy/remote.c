@@ -16,8 +16,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* sshd allows ten sessions on a connection, unless it is told otherwise. */
-enum { SESSIONS_PER_CONNECTION = 8 };
+/* sshd allows ten sessions on a connection by default, and counts those that are still closing. */
+enum { SESSIONS_PER_CONNECTION = 6 };
 /* Bytes of the lock file: one for each session, and from here on one for each connection. */
 enum { FIRST_CONNECTION_LOCK = 1 << 20 };
 enum { MAX_SOCKET_DIR = 60, WAIT_MS = 50 };
@@ -105,6 +105,9 @@ static const char *choose_socket(CxSession *session, GError **error)
             return NULL;
         poll(NULL, 0, WAIT_MS / 5);
     }
+    /* The connection may have been made between the two looks. */
+    if (session->shared < 0)
+        session->shared = cx_ssh_control_open(path);
     return path;
 }
 

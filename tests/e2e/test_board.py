@@ -275,8 +275,19 @@ def test_ctest_in_parallel(desk):
         CUDAXC_BOARD="board",
         SECRET="x",
     )
-    assert "0 tests failed out of 22" in result.stdout and desk.board.logins() - logins <= 2
+    assert "0 tests failed out of 22" in result.stdout and desk.board.logins() - logins <= 4
     assert (desk.dir / "build/copy.txt").read_text() == "some data\n"
+
+
+def test_the_emulator_sends_nothing_private(x86, tmp_path):
+    key = write(tmp_path / "key", "secret")
+    script = f'export KEY={key}; "$0" build/tool env KEY; true'
+    for shell, seen in (("/bin/sh", "[unset]"), (None, f"[{key}]")):
+        command = ["/bin/sh", "-c", script, x86.kit / "bin/emulate"]
+        assert x86.cudaxc.run(*command, CUDAXC_BOARD="board", SHELL=shell).stdout == seen
+    command = [x86.kit / "bin/emulate", "build/tool", "print", tmp_path, "/dev/null"]
+    result = x86.cudaxc.run(*command, CUDAXC_BOARD="board", HOME=tmp_path)
+    assert result.stdout == f"[{tmp_path}][/dev/null]" and not list(x86.board.home.rglob("key"))
 
 
 def test_meson_test(desk):

@@ -191,6 +191,12 @@ def test_build_folder_and_installed_folder(check):
         assert bundle(check, "-o", "build/dist", "build")["files"] == files
     more = ["lib/libown.so", "share/on-board/data.txt"]
     assert bundle(check, "-o", "dist", "installed")["files"] == sorted(files + more)
+    write(cudaxc.dir / "installed/etc/tool.conf", "")
+    (cudaxc.dir / "installed/usr/local/bin/alias").symlink_to("/usr/local/bin/tool")
+    more += ["etc/tool.conf", "bin/alias"]
+    for folder in ("dist", "installed/dist", "installed/dist"):
+        assert bundle(check, "-o", folder, "installed")["files"] == sorted(files + more)
+    assert os.readlink(cudaxc.dir / "dist/bin/alias") == "tool"
     shutil.rmtree(cudaxc.dir / "installed")
     moved = (cudaxc.dir / "build/dist").rename(cudaxc.dir / "moved")
     shutil.rmtree(cudaxc.dir / "build")
