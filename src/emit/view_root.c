@@ -116,6 +116,11 @@ static void write_system(const CxKit *kit, CxStage *stage)
                              "DISTRIB_DESCRIPTION=\"%s\"\n",
                              name, board->release, board->codename, title));
     }
+    /* CMake and Meson choose between lib/ and lib64/ by whether this exists. */
+    if (board->system)
+        write_fact(kit, stage, "/etc/debian_version",
+                   cx_format("%s\n",
+                             board->release && g_str_equal(id, "debian") ? board->release : "sid"));
     if (!in_sysroot(kit, "/etc/os-release"))
         show(stage, "/etc/os-release", "../usr/lib/os-release");
     write_fact(kit, stage, "/usr/lib/os-release", text);

@@ -256,9 +256,11 @@ Words compiler_command(Words arguments, bool is_cxx)
     words_extend(&command, view_flags("last"));
     if (call.has_link_input && !call.stops_before_link) {
         words_extend(&command, view_flags("link"));
-        if (view_is_on())
-            words_extend(&command,
-                         words_split("-L/usr/local/lib -Wl,-rpath-link,/usr/local/lib", ' '));
+        const char *local[] = {format("/usr/local/lib/%s", config_get("triple")), "/usr/local/lib"};
+        for (size_t i = 0; i < 2 && view_is_on(); i++) {
+            words_add(&command, format("-L%s", local[i]));
+            words_add(&command, format("-Wl,-rpath-link,%s", local[i]));
+        }
     }
     return command;
 }

@@ -195,7 +195,7 @@ def test_the_boards_programs_run_and_are_in_the_view_too(view):
 BUILDS = {
     "cmake-make": "cmake -B b && make -C b && ctest --test-dir b && sudo make -C b install",
     "cmake-ninja": "cmake -B b -GNinja && ninja -C b && ctest --test-dir b && sudo -E ninja -C b install",
-    "meson": "meson setup b --libdir lib && meson test -C b && sudo meson install -C b",
+    "meson": "meson setup b && meson test -C b && sudo meson install -C b",
     "autotools": "autoreconf -i && ./configure && make && sudo make install && sudo ldconfig",
     "make": "make -f plain.mk && sudo make -f plain.mk install",
 }
@@ -217,12 +217,22 @@ def test_build_install_and_use(view, system, tools):
     program = view.installed / "usr/local/bin/gauge"
     assert machine(program) == "AArch64"
     assert not os.path.exists("/usr/local/bin/gauge") and snapshot(view.kit) == before
-    for path in (program, view.installed / "usr/local/lib/libgauge.so"):
+    for path in (program, next(view.installed.glob("usr/local/lib/**/libgauge.so"))):
         assert not re.search(
             rb"\.cudaxc|/kit/|as-board/", run("readelf", "-d", path).stdout.encode()
         )
     later = "gauge; cc main.c -lgauge -o later; ./later"
     assert view.lines(f"rm gauge.h; {later}") == ["64 44 11080"] * 2
+
+
+def test_bundle_takes_what_was_installed(cudaxc):
+    view = View(cudaxc, cudaxc.setup(*cases.BASE, "--sysroot", cases.board_root()))
+    del cudaxc.env["CUDAXC_AS_BOARD_DIR"]
+    view.copy("library")
+    view(BUILDS["make"])
+    cudaxc.setup(*cases.BASE, "--sysroot", cases.board_root(), "--with", "nvToolsExt")
+    cudaxc("bundle", view.kit / "as-board/installed", "-o", "out")
+    assert [machine(path) for path in view.dir.glob("out/**/libgauge.so")] == ["AArch64"]
 
 
 def test_nothing_writes_to_the_sysroot(view):
