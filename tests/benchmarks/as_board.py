@@ -12,12 +12,11 @@ from pathlib import Path
 from support import real, redist
 from support.tools import PLAIN, Cudaxc, link_copy, machine, write
 
-CPP = """#include <map>
-#include <vector>
+CPP = """#include <vector>
 int part_{n}(int x) {{
-    std::map<int, std::vector<int>> rows;
-    for (int i = 0; i < x; i++) rows[i % {n}].push_back(i);
-    return int(rows.size());
+    std::vector<int> row;
+    for (int i = 0; i < x && i < {n}; i++) row.push_back(i);
+    return int(row.size());
 }}
 """
 CUDA = """__global__ void scale_{n}(float *x) {{ x[threadIdx.x] *= {n}; }}
@@ -42,7 +41,7 @@ def arm_compilers(folder):
 def write_project(folder):
     parts = range(1, 32)
     for n in parts:
-        name, text = (f"{n}.cu", CUDA) if n % 8 == 1 else (f"{n}.cpp", CPP)
+        name, text = (f"{n}.cu", CUDA) if n % 12 == 1 else (f"{n}.cpp", CPP)
         write(folder / name, text.format(n=n))
     declarations = "".join(f"int part_{n}(int);\n" for n in parts)
     calls = " + ".join(f"part_{n}(40)" for n in parts)
