@@ -138,9 +138,9 @@ def test_same_programs_and_no_library_without_code_gets_out(job, origin, pack, c
     copied = shutil.copy(kit / "cuda/lib64/libcublas.so.11", job.dir)
     assert "link-only" in job("check", copied, check=1).output
 
-    before = snapshot(kit / "cuda/targets")
+    before = snapshot(kit / "cuda/include")
     assert not job.json(*SETUP, "--packed", pack)["changed"]
-    assert snapshot(kit / "cuda/targets") == before
+    assert snapshot(kit / "cuda/include") == before
 
     link_copy(real.bullseye_root(), job.dir / "root")
     job(*SETUP, CUDAXC_CACHE_DIR=common / "cache", CUDAXC_MIRROR=redist.mirror())

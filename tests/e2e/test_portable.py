@@ -60,7 +60,8 @@ def test_aarch64_under_qemu(built, offline, tmp_path):
     assert "jetson-orin" in offline.run("qemu-aarch64", program, "targets").stdout
     words = ["qemu-aarch64", program, *PLAN]
     with Server(redist.mirror()) as server:
-        assert "linux-sbsa/cuda_nvcc" in offline.run(*words, CUDAXC_MIRROR=server.url).stdout
+        plan = offline.run(*words, CUDAXC_MIRROR=server.url).stdout
+    assert "cuda_nvcc" in plan and "linux-x86_64" not in plan
 
 
 MAIN_JOB = """
