@@ -189,7 +189,8 @@ An empty variable counts as unset.
 	The shims refuse a path of the build machine instead of redirecting it.
 
 *CUDAXC_NOTICE*
-	With the value 0, the shims do not tell of the paths that they redirect.
+	With *all*, the shims name every path that they redirect. With *off*, they
+	name none.
 
 *CUDAXC_CLANG*
 	The clang that the kit's _TRIPLE_-clang++ starts.

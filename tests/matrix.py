@@ -1,6 +1,7 @@
 """Builds for each Debian board, with each nvcc, on each Debian build machine: docs/jetson.md's table.
 
-Run it as root, with the Python that tests/python-tools.sh names. CI runs only two corners of it.
+Run it as root, with the Python that tests/python-tools.sh names. Arguments such as 12.6 choose
+releases of nvcc. CI runs only the corners of the table.
 """
 
 import shutil
@@ -45,6 +46,8 @@ def main():
         hosts = {n: machines.Machine(n, Path(scratch) / str(n), served) for n in machines.SUITES}
         for board in machines.SUITES:
             for release, (options, newest_gcc) in sources.items():
+                if sys.argv[1:] and release not in sys.argv:
+                    continue
                 gcc = max((n for n in machines.GCC[board] if n <= newest_gcc), default=None)
                 results = {}
                 for name, machine in hosts.items() if gcc else []:

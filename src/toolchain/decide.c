@@ -45,8 +45,9 @@ static bool has_usable_installed(const CxToolchainQuestion *question)
 static int board_gcc(const CxToolchainQuestion *question, const CxTree *root)
 {
     int own = cx_text_number(cx_target_get(question->contents->target, "gcc"));
-    if (!own && root)
-        own = cx_text_number(cx_probe_headers_version(root, G_MAXINT));
+    const char *headers = root ? cx_probe_headers_version(root, own ? own : G_MAXINT) : NULL;
+    if (headers)
+        own = cx_text_number(headers);
     CX_EACH (const CxArtifact *, artifact, question->plan->artifacts)
         if (!own && artifact->role == CX_ROLE_SYSROOT)
             own = cx_text_number(cx_text_after(artifact->name, "libstdc++-"));

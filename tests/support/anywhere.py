@@ -7,12 +7,13 @@ from .tools import PROJECTS, link_copy, sha256, write
 
 GLIBC = {11: "2.31", 12: "2.36", 13: "2.41"}
 HOST_CODE = '#include <map>\n#include <string>\nstd::map<std::string, int> counts{{"a", 1}};\n'
-# Without --keep, nvcc names a temporary file after its process in every object.
+# Without --keep, nvcc names a temporary file after its process in every object. CUDA 12's
+# wheels have no static libraries; where there are some, the self-test has linked them.
 BUILD = """
 cudaxc run -- nvcc -std=c++17 --keep -c modern.cu
 cudaxc run -- sh -ec '$CXX -std=c++17 -O2 -g -c host.cpp'
-cudaxc run -- nvcc modern.o host.o -o app
-cudaxc check -q app
+cudaxc run -- nvcc modern.o host.o -o app -cudart shared --cudadevrt=none
+cudaxc check app >&2
 cudaxc run -- emulate ./app
 """
 
