@@ -65,6 +65,9 @@ def test_package_cases_with_the_newest_cmake(cudaxc, packages_kit, name):
         "exported-absolute-paths",
         "sets-the-cuda-compiler",
         "detects-the-architecture",
+        "board-library-with-a-cuda-name",
+        "march-native",
+        "asks-for-the-gpu",
     ],
 )
 def test_board_cases(cudaxc, sdk_kit, name):
@@ -191,6 +194,25 @@ def test_a_forced_cuda_compiler_and_opencvs_questions(cudaxc, sdk_kit):
     assert found == [f"{sdk_kit}/cuda/bin/nvcc", "8.7", "TRUE"]
     chosen = values(cudaxc, sdk_kit, "", "CUDA_ARCH_BIN", "-DCUDA_ARCH_BIN=7.2", languages="NONE")
     assert chosen == ["7.2"]
+
+
+@pytest.mark.slow
+def test_ros_in_opt_needs_no_setup_script(cudaxc, packages_kit, tmp_path):
+    """Debian's ament, moved to where ROS's own packages put it."""
+    root = link_copy(packages_kit / "sysroot", tmp_path / "root")
+    modules = "lib/python3/dist-packages"
+    for path in [*root.glob("usr/share/ament_*"), *root.glob(f"usr/{modules}/ament_*")]:
+        inside = str(path.relative_to(root / "usr"))
+        place = root / "opt/ros/humble" / inside.replace(modules, "lib/python3.11/site-packages")
+        place.parent.mkdir(parents=True, exist_ok=True)
+        path.rename(place)
+    kit = cudaxc.setup(*cases.BASE, "--sysroot", root)
+    shutil.copytree(cases.CASES / "packages/ament", cudaxc.dir / "source")
+    text = "find_package(ament_cmake REQUIRED)\nament_index_get_prefix_path(AT SKIP_BINARY_DIR)\nament_package()"
+    found = values(cudaxc, kit, text, "ament_cmake_DIR AT", AMENT_PREFIX_PATH="/opt/ros/humble")
+    prefix = f"{kit}/sysroot/opt/ros/humble"
+    assert found[0].startswith(prefix) and prefix in found[1].split(";")
+    assert "/opt/ros/humble" not in found[1].split(";")
 
 
 def test_exported_paths_of_cuda_and_the_driver(cudaxc, tmp_path):

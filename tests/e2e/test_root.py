@@ -5,8 +5,8 @@ import shutil
 import tarfile
 
 import pytest
-from support import apt, cases, real
-from support.tools import link_copy, machine, run, write
+from support import apt, cases, real, redist, released
+from support.tools import Cudaxc, link_copy, machine, run, write
 
 LIB = real.ARM_LIB
 
@@ -120,8 +120,7 @@ update-alternatives --install /usr/bin/$(unknown) unknown $base/one 1
 """
 
 
-def test_alternatives_by_priority(cudaxc, tmp_path):
-    folder = tmp_path / "repository"
+def repository_of_rivals(folder):
     apt.fill_pool(folder / "pool/main")
     for name, priority in (("aaa", 9), ("mmm", 100), ("zzz", 20)):
 
@@ -132,6 +131,11 @@ def test_alternatives_by_priority(cudaxc, tmp_path):
 
         apt.build_deb(folder / "pool/main", name, "1", "arm64", lay_out)
     apt.publish(folder, "bookworm", "arm64")
+    return folder
+
+
+def test_alternatives_by_priority(cudaxc, tmp_path):
+    folder = repository_of_rivals(tmp_path / "repository")
     sysroot = cudaxc.setup(*cases.from_repository(folder, ["aaa", "mmm", "zzz"])) / "sysroot"
     names = ["usr/include/fft/fft.h", "usr/lib/libfft.a", "usr/lib/libmmm.a", "bin/one", "bin/two"]
     assert {(sysroot / name).read_text() for name in names} == {"mmm"}
@@ -169,3 +173,14 @@ def test_programs_and_cmake_files_work_wherever_the_kit_is(cudaxc, root, tmp_pat
     assert script.read_text().endswith("\nbody\n")
     adapted = (sysroot / "opt/x/xConfig.cmake").read_text()
     assert adapted == CMAKE_FILE.replace("<S>", "${CMAKE_SYSROOT}")
+
+
+@pytest.mark.slow
+def test_a_kit_and_cache_of_the_release_gain_the_missing_files(tmp_path):
+    place = tmp_path / "project", tmp_path / "cache", redist.mirror()
+    options = cases.from_repository(repository_of_rivals(tmp_path / "debs"), ["mmm"])
+    sysroot = Cudaxc(*place, program=released.program()).setup(*options) / "sysroot"
+    gained = [sysroot / "usr/lib/mmm/one", sysroot / "usr/lib/libfft.a"]
+    assert not any(path.exists() for path in gained)
+    said = Cudaxc(*place)("setup", "--no-self-test", "--locked", "--offline").stderr
+    assert all(path.exists() for path in gained) and "Unpacking" not in said
