@@ -163,6 +163,9 @@ TEST(a_projects_folders_are_its_own)
     project_add_source("../app/src/a.c");
     assert_true(project_has(cx_path_real("../app/include")));
     assert_false(project_has(cx_path_real("../sdk/include")));
+    /* A folder that every machine has, and the board too, as the place of a source. */
+    gcc("-I/usr/bin a.c", "-I SYS/usr/bin a.c");
+    gcc("-I/usr/bin /usr/bin/env", NULL);
 }
 
 TEST(native_is_the_boards_cpu)
