@@ -171,9 +171,10 @@ static int start_file(Place *place, const char *path, Words words, Launch *launc
         view_log(place->seen, place->path);
     if (program.kind == FOREIGN || find_wrapped(place))
         return start_emulated(place, words && *words ? *words : path, words, launch);
-    /* The board's scripts name the board's interpreter by a path from their real place. */
-    if (program.kind == SCRIPT && program.option && strncmp(program.option, "-S sh -c ", 9) == 0)
-        path = inside(place->real, view->layers[SYSROOT]) ? place->real : path;
+    /* The kit's launchers and the board's scripts find their programs from their real place. */
+    if ((place->layer == MADE && !inside(place->real, view->folder)) ||
+        (place->layer == SYSROOT && program.option && strncmp(program.option, "-S sh -c ", 9) == 0))
+        path = place->real;
     if (program.kind == SCRIPT) /* Its interpreter may be the board's, and $0 is to be as given. */
         return start_through((const char *[FIRST_WORDS]){program.interpreter, program.option, path},
                              words, launch);
