@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from support import cases, real, redist
+from support import apt, cases, machines, real, redist
 from support.builds import TOOLS
 from support.tools import PLAIN, PROJECTS, Cudaxc, dynamic, machine, made_once, run, snapshot, write
 
@@ -382,3 +382,18 @@ def test_a_project_where_the_board_has_a_copy_stays_itself(view):
         *["own", "int robot_joints(void);"],
         *["own", "made"],
     ]
+
+
+@pytest.mark.slow
+def test_with_the_kits_own_compiler(cudaxc, bare_path):
+    """Its programs are scripts that start another glibc's loader."""
+    cudaxc.program = PLAIN
+    line = f"{machines.repository(11).as_uri()} bullseye main"
+    options = ["--apt", line, "--keyring", apt.keys() / "ours.gpg", "--packages", "libc6-dev"]
+    view = View(cudaxc, cudaxc.setup(*cases.BASE, *options, "--with", "qemu", PATH=bare_path))
+    assert (view.kit / "toolchain").is_dir()
+    write(view.dir / "a.c", '#include "/usr/local/cuda/include/cuda.h"\n#include <stdio.h>\n')
+    write(view.dir / "b.c", '#include <stdio.h>\nint main() { printf("%d", __GLIBC_MINOR__); }')
+    script = "gcc -c a.c b.c; /usr/bin/ar rc c.a b.o; ranlib c.a; gcc a.o c.a; strip a.out; ./a.out"
+    assert view(script).output == "31"
+    assert view(f"nvcc {PROJECTS}/src/kernel.cu -lcuda; ./a.out").stdout.count("11080") == 1
