@@ -3,6 +3,7 @@
 Run it with tests/bench.sh, on a quiet machine.
 """
 
+import importlib
 import json
 import shutil
 import statistics
@@ -13,7 +14,7 @@ from pathlib import Path
 
 from support import apt, real, redist
 from support.server import Server
-from support.tools import CUDA_REDIST, PLAIN, PROJECTS, Cudaxc, link_copy, run, write
+from support.tools import CUDA_REDIST, PLAIN, PROJECTS, ROOT, Cudaxc, link_copy, run, write
 
 SETUP = ["setup", "aarch64-linux", "--cuda", "11.8", "--no-self-test"]
 SCRIPT = 'curl -sSf -o a "$0" && echo "$1  a" | sha256sum -c --quiet && tar -xf a && rm a'
@@ -169,7 +170,7 @@ class Benchmark:
         self.report(
             "Cold sysroot, to mmdebstrap --variant=extract",
             ours / theirs,
-            1,
+            0.6,
             f"{ours:.2f} s, mmdebstrap {theirs:.2f} s",
         )
 
@@ -240,18 +241,18 @@ class Benchmark:
 
 def main():
     benchmark_mirror()
+    own = ["throttled", "unthrottled", "memory", "sysroot", "shim", "check"]
+    modules = [f"benchmarks.{path.stem}" for path in sorted(ROOT.glob("tests/benchmarks/*.py"))]
     print("| Case | Result | Aim, at most | Measured |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as work:
         benchmark = Benchmark(Path(work))
-        for case in sys.argv[1:] or [
-            "throttled",
-            "unthrottled",
-            "memory",
-            "sysroot",
-            "shim",
-            "check",
-        ]:
-            getattr(benchmark, case)()
+        for case in sys.argv[1:] or own + modules:
+            if case in own:
+                getattr(benchmark, case)()
+                continue
+            with tempfile.TemporaryDirectory() as folder:
+                for row in importlib.import_module(case).measure(Path(folder)):
+                    benchmark.report(*row, unit="s" if row[0].endswith("in seconds") else "x")
     return bool(benchmark.missed)
 
 

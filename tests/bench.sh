@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs what the benchmark needs, builds cudaxc and runs it.
 #
-# Usage: bench.sh [throttled|unthrottled|memory|sysroot|shim|check]...
+# Usage: bench.sh [throttled|unthrottled|memory|sysroot|shim|check|benchmarks.NAME]...
 set -eu
 cd "$(dirname "$0")/.."
 
