@@ -6,6 +6,7 @@
  *   v1/staging/SHA256/         a tree in the making
  *   v1/indexes/HASH            the last answer for a manifest's, index's or key's URL
  *   v1/notes/HASH              small results, remembered by a digest of their inputs
+ *   v1/boards/HOST/            copies of a board's libraries, for `check --on` and `debug --on`
  *   v1/locks/SHA256            held while that entry is made
  *
  * Entries appear by rename. Every user holds a shared lock on v1/, which pruning waits for. */

@@ -112,5 +112,6 @@ bool cx_cache_prune(const CxCache *cache, gint64 time, GArray *removed, GError *
     return remove_older(cache, "staging", G_MAXINT64, error) &&
            remove_older(cache, "partial", G_MAXINT64, error) &&
            remove_older(cache, "locks", G_MAXINT64, error) &&
+           remove_older(cache, "boards", time, error) &&
            remove_older(cache, "indexes", time, error) && remove_older(cache, "notes", time, error);
 }

@@ -102,7 +102,7 @@ def lacks(cudaxc, *arguments, **env):
 def test_doctor_names_the_command_for_each_lack(offline, tmp_path):
     assert lacks(offline, "aarch64-linux") == {}
     remedies = " ".join(lacks(offline, "aarch64-linux", PATH=tmp_path).values())
-    for package in ("cmake", "meson", "qemu-user", "g++-aarch64-linux-gnu"):
+    for package in ("cmake", "meson", "qemu-user", "g++-12-aarch64-linux-gnu"):
         assert f"apt install {package}" in remedies
     assert "--ndk" in " ".join(lacks(offline, "aarch64-linux-androideabi").values())
     assert list(offline.dir.iterdir()) == [] and not (tmp_path / "cache").exists()
