@@ -1,9 +1,12 @@
 #include "cli/command.h"
 
+#include "base/data.h"
 #include "base/fs.h"
 #include "model/kit.h"
 
 #include <unistd.h>
+
+#define SCRIPT "libexec/build-wheel.py"
 
 static char *kit_dir, *output, **settings;
 static gboolean no_isolation;
@@ -43,8 +46,10 @@ static bool has_pip(const CxKit *kit)
 
 static const char *find_python(const CxKit *kit, GError **error)
 {
-    if (!kit->tools.build_cpu)
-        return cx_fail_null(error, "an earlier cudaxc made this kit; run '%s'", cx_kit_remedy(kit));
+    g_autofree char *script = cx_fs_read(cx_kit_path(kit, SCRIPT), 1 << 20, NULL, NULL);
+    if (!cx_text_equal(script, cx_data_bytes("toolchains/build-wheel.py", NULL)))
+        return cx_fail_null(error, "another release of cudaxc made this kit; run '%s'",
+                            cx_kit_remedy(kit));
     if (!kit->search.is_isolated)
         return "python3";
     if (!kit->sysroot || kit->android_abi)
@@ -103,8 +108,7 @@ static bool run(CxCall *call, GError **error)
     g_setenv("PIP_ROOT_USER_ACTION", "ignore", TRUE);
     g_setenv("CUDAXC_WHEEL", "1", TRUE); /* The shims refuse any other build of a wheel. */
     execl("/bin/sh", "sh", "-c", ". \"$1\" && shift && exec \"$@\"", "cudaxc: error",
-          cx_kit_path(kit, "env.sh"), python, cx_kit_path(kit, "libexec/build-wheel.py"), order,
-          (char *)NULL);
+          cx_kit_path(kit, "env.sh"), python, cx_kit_path(kit, SCRIPT), order, (char *)NULL);
     return cx_fail_errno(error, "run", "/bin/sh");
 }
 

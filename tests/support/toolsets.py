@@ -42,7 +42,7 @@ def opt_ros_root(folder):
         path.rename(prefix / path.name)
     (prefix / "lib/python3").rename(prefix / "lib/python3.11")
     for path in prefix.rglob("*.cmake"):
-        path.write_text(re.sub(r"/usr/(?!bin|local)", "/opt/ros/humble/", path.read_text()))
+        path.write_text(re.sub(r"/usr\b(?!/bin|/local)", "/opt/ros/humble", path.read_text()))
 
 
 @real.fixture
