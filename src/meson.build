@@ -33,10 +33,10 @@ foreach layer : [
   'emit',
   'deploy',
   'setup',
+  'cli',
 ]
-  core_sources += run_command('find', layer, '-name', '*.c', check: true).stdout().split()
+  subdir(layer)
 endforeach
-cli_sources = run_command('find', 'cli', '-name', '*.c', check: true).stdout().split()
 
 portable = get_option('portable')
 embedded = custom_target(

@@ -15,7 +15,7 @@ UNITS = [
 LAYERS = ["base", "model", "io", "store", "source", "audit"]
 LAYERS += ["toolchain", "assemble", "emit", "deploy", "setup", "cli"]
 # Programs of their own, which kits and boards get.
-APART = ["shim", "view", "agent"]
+APART = ["shim", "view", "agent", "portable"]
 
 
 @pytest.mark.parametrize("program, name", UNITS)

@@ -1,0 +1,16 @@
+core_sources += files(
+  'assembly.c',
+  'board.c',
+  'cuda.c',
+  'outline.c',
+  'owners.c',
+  'packed.c',
+  'programs.c',
+  'root.c',
+  'search.c',
+  'sysroot.c',
+  'sysroot_adapt.c',
+  'sysroot_select.c',
+  'toolchain.c',
+  'tools.c',
+)

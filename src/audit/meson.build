@@ -1,0 +1,18 @@
+core_sources += files(
+  'audit.c',
+  'board.c',
+  'built.c',
+  'cuda_version.c',
+  'gpu.c',
+  'gpu_code.c',
+  'host_runpath.c',
+  'libc.c',
+  'link_only.c',
+  'loader.c',
+  'machine.c',
+  'missing_library.c',
+  'stub_runpath.c',
+  'undefined_symbol.c',
+  'versions.c',
+  'wheel.c',
+)

@@ -1,0 +1,15 @@
+core_sources += files(
+  'data.c',
+  'digest.c',
+  'error.c',
+  'fs.c',
+  'ini.c',
+  'json.c',
+  'process.c',
+  'render.c',
+  'stage.c',
+  'template.c',
+  'text.c',
+  'tree.c',
+  'verify.c',
+)

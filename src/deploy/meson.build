@@ -1,0 +1,17 @@
+core_sources += files(
+  'adopt.c',
+  'agent.c',
+  'bundle.c',
+  'bundle_folder.c',
+  'command.c',
+  'copy.c',
+  'deb.c',
+  'debug.c',
+  'exec.c',
+  'job.c',
+  'libraries.c',
+  'needs.c',
+  'packages.c',
+  'probe.c',
+  'remote.c',
+)

@@ -1,0 +1,16 @@
+core_sources += files(
+  'ar.c',
+  'control.c',
+  'deb_writer.c',
+  'elf.c',
+  'fatbin.c',
+  'http.c',
+  'link_only.c',
+  'pack_read.c',
+  'pack_write.c',
+  'rpath.c',
+  'signature.c',
+  'solver.c',
+  'ssh_control.c',
+  'unpack.c',
+)

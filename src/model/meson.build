@@ -1,0 +1,16 @@
+core_sources += files(
+  'apt_line.c',
+  'artifact.c',
+  'catalogue.c',
+  'distribution.c',
+  'field.c',
+  'kit.c',
+  'kit_board.c',
+  'kit_search.c',
+  'kit_tools.c',
+  'location.c',
+  'lock.c',
+  'release.c',
+  'request.c',
+  'target.c',
+)

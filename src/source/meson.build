@@ -1,0 +1,16 @@
+core_sources += files(
+  'alternatives.c',
+  'apt.c',
+  'apt_tools.c',
+  'contents.c',
+  'cuda_source.c',
+  'feasible.c',
+  'layout.c',
+  'local.c',
+  'plan.c',
+  'redist.c',
+  'repository.c',
+  'root.c',
+  'toolkit.c',
+  'validate.c',
+)

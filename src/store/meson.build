@@ -1,0 +1,7 @@
+core_sources += files(
+  'cache.c',
+  'fetch.c',
+  'metadata.c',
+  'transfer.c',
+  'upkeep.c',
+)

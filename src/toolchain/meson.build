@@ -1,0 +1,7 @@
+core_sources += files(
+  'choose.c',
+  'compiler.c',
+  'decide.c',
+  'ndk.c',
+  'probe.c',
+)
