@@ -1,14 +1,9 @@
 #include "model/kit_tools.h"
 
 const CxField cx_kit_tools_fields[] = {
-    CX_FIELD(CxKitTools, build_cpu, TEXT),
-    CX_FIELD(CxKitTools, build_triple, TEXT),
-    CX_FIELD(CxKitTools, rust, TEXT),
-    CX_FIELD(CxKitTools, go_arch, TEXT),
-    CX_FIELD(CxKitTools, conan_arch, TEXT),
-    CX_FIELD(CxKitTools, python, TEXT),
-    CX_FIELD(CxKitTools, python_abi, TEXT),
-    CX_FIELD(CxKitTools, python_include, TEXT),
-    CX_FIELD(CxKitTools, clang_includes, LIST),
-    {0},
+    CX_FIELD(CxKitTools, build_cpu, TEXT),      CX_FIELD(CxKitTools, build_triple, TEXT),
+    CX_FIELD(CxKitTools, rust, TEXT),           CX_FIELD(CxKitTools, go_arch, TEXT),
+    CX_FIELD(CxKitTools, conan_arch, TEXT),     CX_FIELD(CxKitTools, python, TEXT),
+    CX_FIELD(CxKitTools, python_abi, TEXT),     CX_FIELD(CxKitTools, python_include, TEXT),
+    CX_FIELD(CxKitTools, clang_includes, LIST), {0},
 };

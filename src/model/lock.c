@@ -145,7 +145,8 @@ bool cx_lock_entry(const CxLock *lock, const char *target, CxPlan **plan, GError
                              lock->path, target, cause->message);
 }
 
-bool cx_lock_save(const char *path, const char *target, json_t *entry, const char *held, GError **error)
+bool cx_lock_save(const char *path, const char *target, json_t *entry, const char *held,
+                  GError **error)
 {
     path = cx_path_real(path);
     const char *dir = cx_path_parent(path);
@@ -154,8 +155,9 @@ bool cx_lock_save(const char *path, const char *target, json_t *entry, const cha
     g_auto(CxFd) guard = open(dir, O_RDONLY | O_CLOEXEC);
     if (guard < 0)
         return cx_fail_errno(error, "open", dir);
-    g_autoptr(CxLock) lock =
-        cx_text_equal(held, dir) || cx_fs_lock(guard, true, path, error) ? cx_lock_read(path, error) : NULL;
+    g_autoptr(CxLock) lock = cx_text_equal(held, dir) || cx_fs_lock(guard, true, path, error)
+                                 ? cx_lock_read(path, error)
+                                 : NULL;
     if (!lock)
         return false;
     if (json_equal(entry, json_object_get(lock->entries, target)))

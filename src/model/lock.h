@@ -53,4 +53,5 @@ CX_CHECKED bool cx_lock_entry(const CxLock *lock, const char *target, CxPlan **p
 /* Sets one target's entry in the file as it is now, so that setups side by side lose nothing. With
  * no entry, the target is taken out. A file that says the same already is not touched.
  * `held` is a folder that the caller has locked, or NULL. */
-CX_CHECKED bool cx_lock_save(const char *path, const char *target, json_t *entry, const char *held, GError **error);
+CX_CHECKED bool cx_lock_save(const char *path, const char *target, json_t *entry, const char *held,
+                             GError **error);

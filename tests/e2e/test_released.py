@@ -100,7 +100,9 @@ def test_what_the_release_stored_opens_and_no_key_or_name_is_gone(pair, tmp_path
 def test_a_released_target_file_and_its_pinned_compiler(pair, tmp_path, bare_path):
     mirror = link_copy(apt.jetpack5_mirror(), tmp_path / "mirror")
     compiler = apt.repacked_compiler() / "compiler.tar.gz"
-    pinned = "developer.download.nvidia.com/embedded/L4T/bootlin/aarch64--glibc--stable-final.tar.gz"
+    pinned = (
+        "developer.download.nvidia.com/embedded/L4T/bootlin/aarch64--glibc--stable-final.tar.gz"
+    )
     link_copy(compiler, mirror / pinned)
     more = f"compiler-sha256 = {sha256(compiler)}\ncompiler-program = bin/aarch64-linux-gnu-g++\n"
     targets = apt.target_file(tmp_path / "targets", "mine", "jetson-orin@5.1.2", more)
