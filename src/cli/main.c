@@ -44,15 +44,19 @@ static void print_help(FILE *stream)
                   cx_command_setup.example);
 }
 
-static const char *suggest_option(const CxCommand *command, const char *message)
+static const char *suggest_option(const CxCommand *command, char *const *words)
 {
-    const char *typed = cx_text_capture(message, "^Unknown option (--[^=]*)");
     g_autoptr(CxList) names = cx_list_new();
     const GOptionEntry *tables[] = {command->options, cx_common_options};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         for (const GOptionEntry *option = tables[i]; option && option->long_name; option++)
             cx_list_addf(names, "--%s", option->long_name);
-    return typed ? cx_list_suggest(names, typed) : "";
+    for (; *words && !g_str_equal(*words, "--"); words++) {
+        const char *typed = cx_text_capture(*words, "\\A(--[^=]+)");
+        if (typed && !cx_list_has(names, typed))
+            return cx_list_suggest(names, typed);
+    }
+    return "";
 }
 
 static bool parse(const CxCommand *command, char ***words, CxCall *call, GError **error)
@@ -67,7 +71,10 @@ static bool parse(const CxCommand *command, char ***words, CxCall *call, GError 
     g_option_context_add_main_entries(context, cx_common_options, NULL);
     g_autoptr(GError) problem = NULL;
     if (!g_option_context_parse_strv(context, words, &problem)) {
-        const char *suggestion = suggest_option(command, problem->message);
+        const char *suggestion =
+            g_error_matches(problem, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION)
+                ? suggest_option(command, *words)
+                : "";
         return cx_fail_usage(error, "%s%s", problem->message,
                              *suggestion || problem->domain == CX_ERROR
                                  ? suggestion

@@ -70,7 +70,7 @@ void cx_progress_print_line(const char *line)
 static void update(const char *name, CxTransferState state, guint64 done, guint64 size)
 {
     Bar *bar = bars;
-    while (bar < bars + bar_count && bar->name != name)
+    while (bar < bars + bar_count && !g_str_equal(bar->name, name))
         bar++;
     if (bar == bars + bar_count) {
         if (state != CX_TRANSFER_STARTED || bar_count == MAX_BARS)

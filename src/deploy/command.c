@@ -31,7 +31,7 @@ static const char *find_path(const char *word)
     if (slash && *word == '-' && slash == word + 2 && g_ascii_isalpha(word[1]))
         return slash;
     const char *start = word;
-    for (const char *at = word; *at && at != slash; at++)
+    for (const char *at = word; *at && *at != '/'; at++)
         if (*at == '=' || *at == ':')
             start = at + 1;
     return g_str_has_prefix(start, "//") ? "" : start;

@@ -163,6 +163,7 @@ static int start_file(Place *place, const char *path, Words words, Launch *launc
     const char *name = last_name(path);
     char file[PATH_MAX];
     Program program;
+    /* NOLINTNEXTLINE(bugprone-branch-clone): HOST_ROOT is empty in the build machine's library. */
     join(file, *place->path == '/' ? HOST_ROOT : "", place->path);
     if (syscall(SYS_faccessat, AT_FDCWD, file, X_OK) != 0)
         return errno;
@@ -226,7 +227,9 @@ static int search(const char *name, Words words, Launch *launch)
 {
     if (!*name || strchr(name, '/'))
         return start_any(name, words, launch);
-    const char *dirs = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin";
+    const char *dirs = getenv("PATH");
+    if (!dirs)
+        dirs = "/bin:/usr/bin";
     int worst = ENOENT;
     for (size_t length;; dirs += length + 1) {
         char path[PATH_MAX] = "";

@@ -68,7 +68,7 @@ static inline bool join(char *out, const char *first, const char *second)
     size_t length = strlen(first), more = strlen(second);
     if (length + more >= PATH_MAX)
         return !fail(ENAMETOOLONG);
-    memmove(out, first, length);
+    memmove(out, first, length); /* NOLINT: the second part ends it */
     memcpy(out + length, second, more + 1);
     return true;
 }

@@ -289,7 +289,7 @@ ALTERING(removexattr, true, (const char *path, const char *name), (path, name))
 static void copy_name(char *pattern, const char *real)
 {
     const char *name = last_name(real);
-    memmove(pattern + strlen(pattern) - strlen(name), name, strlen(name));
+    memmove(pattern + strlen(pattern) - strlen(name), name, strlen(name) + 1);
 }
 
 WRAP(int, mkostemps, (char *pattern, int suffix, int flags))

@@ -112,7 +112,7 @@ def test_a_root_gets_the_compiler_of_its_distribution(ubuntu, tmp_path, bare_pat
     root = link_copy(real.bullseye_root(), tmp_path / "root")
     write(root / "etc/os-release", 'NAME="Ubuntu"\nID=ubuntu\nVERSION_CODENAME=focal\n')
     plan = ubuntu.plan("--sysroot", root, keys="apt = /absent focal\n", PATH=bare_path)
-    assert f"g++-9-{TRIPLE}" in by_role(plan, "toolchain")
+    assert f"g++-10-{TRIPLE}" in by_role(plan, "toolchain")  # That of the root's C++ headers.
 
 
 def test_a_target_without_repositories_gets_ubuntus_qemu(offline, tmp_path):

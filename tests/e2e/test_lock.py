@@ -66,7 +66,14 @@ def test_options_replace_and_omissions_keep(online, locked):
         for path, state in snapshot(kit).items()
         if not path.is_symlink() and before[path] != state
     }
-    assert changed == {"toolchain.cmake", "kit.json", "cuda/bin/nvcc", ".cudaxc-files"}
+    told_the_gpu = {
+        "toolchain.cmake",
+        "conan.profile",
+        "cuda/bin/nvcc",
+        "bin/nvidia-smi",
+        "clang/start",
+    }
+    assert changed == {*told_the_gpu, "kit.json", ".cudaxc-files"}
     assert (kit / "cuda/lib64/libnvToolsExt.so").exists()
     online(*SETUP, "--with", "")
     assert not (kit / "cuda/lib64/libnvToolsExt.so").exists()

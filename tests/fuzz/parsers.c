@@ -39,8 +39,8 @@ TARGET(manifest)
     g_autoptr(CxList) with = cx_list_words("all cudnn");
     g_autoptr(CxSelection) selection = cx_selection_new(with, "12.6", NULL);
     g_autoptr(CxArtifacts) artifacts = cx_artifacts_new();
-    cx_redist_pick(&(CxServerQuery){NULL, target, "12.6.1", selection, artifacts},
-                   "https://example.test", json, selection->components, NULL);
+    cx_ignore(cx_redist_pick(&(CxServerQuery){NULL, target, "12.6.1", selection, artifacts},
+                             "https://example.test", json, selection->components, NULL));
 }
 
 TARGET(tree)
@@ -54,13 +54,13 @@ TARGET(tree)
 TARGET(fatbin)
 {
     g_autoptr(GArray) images = g_array_new(FALSE, FALSE, sizeof(CxGpuImage));
-    cx_fatbin_read((const guint8 *)text, size, images, NULL);
+    cx_ignore(cx_fatbin_read((const guint8 *)text, size, images, NULL));
 }
 
 TARGET(rpath)
 {
     g_autoptr(GByteArray) file = g_byte_array_new_take(g_memdup2(text, size + 1), size);
-    cx_rpath_set(file, "$ORIGIN", NULL);
+    cx_ignore(cx_rpath_set(file, "$ORIGIN", NULL));
 }
 
 /* A key, a release file and a package index. */
@@ -73,7 +73,7 @@ TARGET(apt)
     const char *sha256 = NULL;
     guint64 length = 0;
     CxPackage package;
-    cx_keyring_add(keyring, key, "input", NULL);
+    cx_ignore(cx_keyring_add(keyring, key, "input", NULL));
     cx_repository_find_index(text, "Packages", &sha256, &length);
     if (cx_solver_add(solver, "/input", index, NULL))
         cx_solver_find(solver, "a", &package);
@@ -83,7 +83,7 @@ TARGET(location)
 {
     const char *parsed = cx_location_parse(text, NULL);
     if (parsed && cx_location_is_url(parsed))
-        cx_location_in_mirror("/mirror", parsed, NULL);
+        cx_ignore(cx_location_in_mirror("/mirror", parsed, NULL));
 }
 
 TARGET(response)
