@@ -4,6 +4,7 @@
 #include "setup/entry.h"
 #include "setup/place.h"
 #include "setup/selftest.h"
+#include "toolchain/decide.h"
 
 static void ignore_in_git(const char *place)
 {
@@ -81,6 +82,28 @@ static bool make_kit(CxSetup *setup, CxRefresh *refresh, CxContents *contents,
     return true;
 }
 
+static bool make_with_a_compiler_that_suits(CxSetup *setup, CxRefresh *refresh,
+                                            CxContents *contents, const CxSetupOptions *options,
+                                            const CxLock *lock, const CxPlan *locked,
+                                            GError **error)
+{
+    const CxToolchainQuestion question = {
+        .contents = contents, .plan = setup->plan, .locked = options->update ? NULL : locked};
+    g_autoptr(CxList) refused = cx_list_new();
+    g_autoptr(GError) failure = NULL;
+    while (!make_kit(setup, refresh, contents, options, lock, locked, &failure)) {
+        if (!g_error_matches(failure, CX_ERROR, CX_ERROR_UNSUITED) ||
+            !cx_toolchain_take_next(&question, &setup->installed, refused)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
+        g_clear_error(&failure);
+        cx_refresh_clear(refresh);
+        cx_refresh_start(refresh, setup->place);
+    }
+    return true;
+}
+
 static bool check_place(const CxSetup *setup, const CxCache *cache, bool dry_run, GError **error)
 {
     if (!dry_run && !cx_place_check(setup->place, error))
@@ -117,7 +140,8 @@ static bool run(CxSetup *setup, CxCache *cache, const CxSetupOptions *options, G
     if (!options->dry_run)
         cx_refresh_start(&refresh, setup->place);
     return cx_setup_decide(setup, contents, options, locked, error) &&
-           (options->dry_run || make_kit(setup, &refresh, contents, options, lock, locked, error));
+           (options->dry_run || make_with_a_compiler_that_suits(setup, &refresh, contents, options,
+                                                                lock, locked, error));
 }
 
 CxSetup *cx_setup(CxCache *cache, const CxSetupOptions *options, GError **error)

@@ -36,9 +36,11 @@ bool cx_compiler_check_limits(const CxCompiler *compiler, const CxTarget *target
 {
     int limit = compiler->is_clang ? limits.clang : limits.gcc;
     return !limit || cx_text_number(compiler->version) <= limit ||
-           cx_fail(error, "%s (%s) is too new for nvcc %s, which takes %s %d at most; %s",
-                   compiler->label, compiler->cxx, cx_version_fields(limits.cuda, 2),
-                   compiler->is_clang ? "clang" : "gcc", limit, cx_compiler_advice(target, limits));
+           cx_fail_as(error, CX_ERROR_UNSUITED,
+                      "%s (%s) is too new for nvcc %s, which takes %s %d at most; %s",
+                      compiler->label, compiler->cxx, cx_version_fields(limits.cuda, 2),
+                      compiler->is_clang ? "clang" : "gcc", limit,
+                      cx_compiler_advice(target, limits));
 }
 
 typedef struct {

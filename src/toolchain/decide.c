@@ -196,6 +196,28 @@ bool cx_toolchain_decide(const CxToolchainQuestion *question, CxCompiler *instal
     return true;
 }
 
+bool cx_toolchain_take_next(const CxToolchainQuestion *question, CxCompiler *installed,
+                            CxList *refused)
+{
+    const CxTarget *target = question->contents->target;
+    CxPlan *plan = question->plan;
+    if (!installed->cxx || is_named(plan))
+        return false;
+    cx_list_add(refused, installed->cxx);
+    g_autoptr(GArray) candidates = cx_compiler_candidates(target, NULL, NULL);
+    g_autoptr(GPtrArray) ranked = cx_compiler_rank(
+        candidates, target, cx_limits_of_release(plan->cuda), board_gcc(question, NULL), NULL);
+    CX_EACH (const CxCompiler *, compiler, ranked)
+        if (!cx_list_has(refused, compiler->cxx)) {
+            g_message("%s does not suit; trying %s", installed->label, compiler->label);
+            *installed = *compiler;
+            if (!lock_stands(question))
+                plan->compiler = compiler->label;
+            return true;
+        }
+    return false;
+}
+
 bool cx_toolchain_decide_emulator(const CxToolchainQuestion *question, GError **error)
 {
     const CxTarget *target = question->contents->target;

@@ -21,6 +21,11 @@ CX_CHECKED bool cx_toolchain_decide_early(const CxToolchainQuestion *question, G
 CX_CHECKED bool cx_toolchain_decide(const CxToolchainQuestion *question, CxCompiler *installed,
                                     GError **error);
 
+/* nvcc's header and a sysroot's packages can refuse an installed compiler only once they are
+ * fetched. This puts the next best in its place, if there is one. `refused` gathers their paths. */
+bool cx_toolchain_take_next(const CxToolchainQuestion *question, CxCompiler *installed,
+                            CxList *refused);
+
 /* Adds the package of qemu, if the request asks for it. */
 CX_CHECKED bool cx_toolchain_decide_emulator(const CxToolchainQuestion *question, GError **error);
 

@@ -47,11 +47,12 @@ static bool compile(const CxCompiler *compiler, const CxTarget *target, const Cx
         cx_list_addf(command, "--target=%s", target->triple);
     CX_EACH (const char *, include, includes)
         cx_list_addf(command, "-isystem%s", include);
-    g_autofree char *output = cx_process_run(dir, command, error);
-    if (!output)
-        g_prefix_error(error, "%s (%s) cannot compile the sysroot's C++ headers: ", compiler->label,
-                       compiler->cxx);
-    return output;
+    bool compiled = false;
+    g_autofree char *output = cx_process_ask(dir, command, &compiled, error);
+    return output &&
+           (compiled || cx_fail_as(error, CX_ERROR_UNSUITED,
+                                   "%s (%s) cannot compile the sysroot's C++ headers:\n%.2000s",
+                                   compiler->label, compiler->cxx, g_strchomp(output)));
 }
 
 bool cx_probe_includes(const CxCache *cache, const CxCompiler *compiler, const CxTarget *target,

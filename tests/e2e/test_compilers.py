@@ -124,9 +124,9 @@ def test_an_installed_compiler_must_compile_the_sysroots_headers(cudaxc, unfit_p
     ):
         words = ["cannot compile the sysroot's C++ headers", "--cc"]
         cudaxc.fails("setup", TARGET, "--cuda", "11.8", *sysroot, saying=words, PATH=unfit_path)
-    options = ["--cuda", "11.8", "--sysroot", real.bullseye_root(), QUICK]
-    printed = cudaxc("setup", TARGET, *options, PATH=f"{unfit_path}:{SYSTEM_PATH}").stdout
-    assert "installed here (/usr/bin/aarch64-linux-gnu-g++-11)" in printed
+        options = ["--cuda", "11.8", *sysroot, QUICK]
+        printed = cudaxc("setup", TARGET, *options, PATH=f"{unfit_path}:{SYSTEM_PATH}").stdout
+        assert "installed here (/usr/bin/aarch64-linux-gnu-g++-11)" in printed
 
 
 @pytest.mark.slow

@@ -69,7 +69,7 @@ test "$(id -u)" != 0
 for tool in gpgv cc gcc g++ as ld qemu-aarch64; do ! command -v $tool || exit 1; done
 python3 -m pip install --no-index --find-links /served/wheels --target /work cudaxc
 cudaxc setup aarch64-linux --cuda 11.8 --gpu 87 --with qemu \\
-    --apt 'http://packages.test bullseye' --keyring /served/ours.gpg
+    --apt 'http://debian11.test bullseye' --keyring /served/ours.gpg
 cmake -S /served/example -B build -DCMAKE_TOOLCHAIN_FILE=/work/.cudaxc/aarch64-linux/toolchain.cmake
 cmake --build build
 cudaxc check build

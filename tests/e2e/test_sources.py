@@ -205,7 +205,7 @@ def test_bad_input_leaves_the_earlier_kit_as_it_was(online, server, tmp_path):
     refused("arch64-linux", saying="did you mean 'aarch64-linux'", status=2)
     refused("aarch64-linux", "--with", "cublass", saying="did you mean 'cublas'", status=2)
     refused("aarch64-linux", "--gpu", "orin", saying="sm_87", status=2)
-    refused("aarch64-linux", "--gpu", "110", saying=["sm_110", "11.8"])
+    refused("aarch64-linux", "--gpu", "110", saying=["architecture 110", "11.8"])
     refused("aarch64-linux", "--cc", "gcc", saying=["x86_64-linux-gnu", "cross compiler"])
     refused(
         "aarch64-linux",
