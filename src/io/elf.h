@@ -1,4 +1,4 @@
-/* Facts about programs, libraries and objects. The only module that knows libelf. */
+/* Facts about programs, libraries and objects. */
 #pragma once
 
 #include "base/text.h"

@@ -1,4 +1,4 @@
-/* Unpacks tar, zip and Debian archives. The only module that knows libarchive. */
+/* Unpacks tar, zip and Debian archives. */
 #pragma once
 
 #include "base/tree.h"

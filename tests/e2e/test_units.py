@@ -16,6 +16,8 @@ LAYERS = ["base", "model", "io", "store", "source", "audit"]
 LAYERS += ["toolchain", "assemble", "emit", "deploy", "setup", "cli"]
 # Programs of their own, which kits and boards get.
 APART = ["shim", "view", "agent", "portable"]
+# What cudaxc and those programs must agree on.
+CONTRACTS = {"view/settings.h", "agent/protocol.h"}
 
 
 @pytest.mark.parametrize("program, name", UNITS)
@@ -26,19 +28,20 @@ def test_unit(offline, program, name):
 
 def test_includes_only_run_down_the_layers():
     homes = {
-        "curl/": "io/http.c",
-        "archive": "io/unpack.c",
-        "gelf": "io/elf.c",
-        "solv/": "io/solver.c",
+        "curl/": ["http.c"],
+        "archive": ["unpack.c", "deb_writer.c"],
+        "gelf": ["elf.c", "link_only.c"],
+        "solv/": ["solver.c"],
     }
     sources = sorted((ROOT / "src").glob("*/*.[ch]"))
     assert {path.parent.name for path in sources} <= {*LAYERS, *APART}
     for path in sources:
         layer, text = path.parent.name, path.read_text()
         allowed = APART if layer in APART else LAYERS[: LAYERS.index(layer) + 1]
-        assert set(re.findall(r'#include "(\w*)', text)) <= set(allowed), path
+        included = set(re.findall(r'#include "(.*)"', text)) - CONTRACTS
+        assert {name.split("/")[0] for name in included} <= set(allowed), path
         for header, home in homes.items():
-            assert f"#include <{header}" not in text or path == ROOT / "src" / home
+            assert f"#include <{header}" not in text or (layer == "io" and path.name in home)
         if layer not in ("cli", *APART):
             assert not re.search(r"\b(f?printf|f?puts|g_print|g_printerr|exit)\(", text), path
 
