@@ -14,7 +14,7 @@ test="$example libcmocka-dev g++ g++-11-aarch64-linux-gnu g++-11-powerpc64le-lin
   man-db util-linux shellcheck openssh-server openssh-client gdb-multiarch gdbserver patch autoconf automake libtool
   golang-go rustc cargo clang-19 clangd-19 colcon python3-colcon-cmake python3-colcon-ros
   python3-colcon-recursive-crawl"
-lint="$test clang-format clang-tidy"
+lint="$test clang-format clang-tidy clang-tools"
 
 case ${1:-test} in
   build) wanted=$build ;;

@@ -5,7 +5,7 @@ import re
 
 import pytest
 from support import apt, redist
-from support.tools import CUDA_REDIST, PROJECTS, ROOT, SANITIZED, SYSTEM_PATH, made_once, run, write
+from support.tools import CUDA_REDIST, PROJECTS, ROOT, SYSTEM_PATH, made_once, run, write
 
 UNITS = [
     (path.stem, name)
@@ -22,7 +22,7 @@ CONTRACTS = {"view/settings.h", "agent/protocol.h"}
 
 @pytest.mark.parametrize("program, name", UNITS)
 def test_unit(offline, program, name):
-    result = offline.run(SANITIZED.parents[1] / "tests" / program, name)
+    result = offline.run(ROOT / "build-asan/tests" / program, name)
     assert "[  PASSED  ] 1 test(s)" in result.output
 
 
