@@ -42,7 +42,8 @@ def opt_ros_root(folder):
         path.rename(prefix / path.name)
     (prefix / "lib/python3").rename(prefix / "lib/python3.11")
     for path in prefix.rglob("*.cmake"):
-        path.write_text(re.sub(r"/usr\b(?!/bin|/local)", "/opt/ros/humble", path.read_text()))
+        text = path.read_text().replace("/python3/dist-packages", "/python3.11/dist-packages")
+        path.write_text(re.sub(r"/usr\b(?!/bin|/local)", "/opt/ros/humble", text))
 
 
 @real.fixture
