@@ -1,15 +1,17 @@
 #!/bin/sh
 # Installs what the tests need, builds cudaxc and runs them.
 #
-# Usage: run.sh [--quick] [PYTEST ARGUMENT...]
-#   --quick  leaves out the tests marked `slow`
+# Usage: run.sh [--quick|--exhaustive] [PYTEST ARGUMENT...]
+#   --quick       leaves out the tests marked `slow`
+#   --exhaustive  adds those marked `exhaustive`
 set -eu
 cd "$(dirname "$0")/.."
 
-if [ "${1:-}" = --quick ]; then
-  shift
-  set -- -m 'not slow' "$@"
-fi
+case ${1:-} in
+  --quick) shift && set -- -m 'not slow and not exhaustive' "$@" ;;
+  --exhaustive) shift ;;
+  *) set -- -m 'not exhaustive' "$@" ;;
+esac
 
 tests/install-deps.sh test
 tools=$(tests/python-tools.sh)

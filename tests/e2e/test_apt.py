@@ -146,6 +146,7 @@ COMMON = """libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev libopencv-dev l
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_fifty_packages_get_what_apt_would_install(cudaxc):
     cudaxc.program = PLAIN
     index = apt.debian_index("bookworm", "arm64")

@@ -17,6 +17,7 @@ TRIPLE = "aarch64-linux-gnu"
         ("trixie", "13.0.0", 14, "qemu-user"),
     ],
 )
+@pytest.mark.exhaustive
 def test_debians_own_index(offline, tmp_path, suite, cuda, gcc, qemu):
     offline.program = PLAIN
     offline.env["CUDAXC_MIRROR"] = str(tmp_path / "mirror")

@@ -149,6 +149,7 @@ def test_same_programs_and_no_library_without_code_gets_out(job, origin, pack, c
     assert job.run(kit / "bin/emulate", "out/bfd").stdout == "cuBLAS 11\n"
 
 
+@pytest.mark.exhaustive
 def test_exec_sends_no_library_without_code(job, pack, tmp_path):
     job(*SETUP, "--packed", pack)
     job.run(job.dir / KIT / "bin/nvcc", write(job.dir / "blas.cu", BLAS), "-lcublas")

@@ -54,6 +54,7 @@ def test_package_cases(cudaxc, packages_kit, name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["ament", "own-prefix", "protobuf", "qt-automoc"])
+@pytest.mark.exhaustive
 def test_package_cases_with_the_newest_cmake(cudaxc, packages_kit, name):
     cases.assert_case(cudaxc, packages_kit, f"packages/{name}", PATH=TOOLS["newest"])
 
@@ -197,6 +198,7 @@ def test_a_forced_cuda_compiler_and_opencvs_questions(cudaxc, sdk_kit):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_ros_in_opt_needs_no_setup_script(cudaxc, packages_kit, tmp_path):
     """Debian's ament, moved to where ROS's own packages put it."""
     root = link_copy(packages_kit / "sysroot", tmp_path / "root")

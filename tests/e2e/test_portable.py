@@ -247,6 +247,7 @@ def test_github_recipe(project, tmp_path):
         assert "0 errors" in output and "cudaxc: error" not in output and len(cache) == 1
 
 
+@pytest.mark.exhaustive
 def test_gitlab_recipe(project, tmp_path):
     recipe = yaml.safe_load(GITLAB)["orin"]
     script = "\n".join(recipe["script"])
