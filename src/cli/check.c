@@ -87,8 +87,22 @@ static void print_text(const CxKit *kit, const CxReport *report, guint errors)
                              : "");
 }
 
-static CxReport *audit_on_board(CxKit *kit, const CxList *paths, GError **error)
+static CxKit *find_kit(GError **error)
 {
+    g_autoptr(CxKit) kit = cx_kit_find(kit_dir, error);
+    if (!kit)
+        return NULL;
+    /* What the kit builds for need not be what its board runs. */
+    judge_by_gpus(kit, kit->board.gpu);
+    return apply_options(kit, error) ? g_steal_pointer(&kit) : NULL;
+}
+
+/* The board's facts go into a description of its own, since wheels are judged by the kit's. */
+static CxReport *audit_on_board(const CxList *paths, GError **error)
+{
+    g_autoptr(CxKit) kit = find_kit(error);
+    if (!kit)
+        return NULL;
     cx_catch_signals();
     CxRemote remote;
     const char *sysroot = kit->sysroot ? cx_kit_path(kit, kit->sysroot) : NULL;
@@ -104,16 +118,6 @@ static CxReport *audit_on_board(CxKit *kit, const CxList *paths, GError **error)
     if (!probe->has_driver)
         g_warning("%s has no CUDA driver, so every CUDA call will fail there", remote.name);
     return cx_audit_board(kit, paths, sysroot);
-}
-
-static CxKit *find_kit(GError **error)
-{
-    g_autoptr(CxKit) kit = cx_kit_find(kit_dir, error);
-    if (!kit)
-        return NULL;
-    /* What the kit builds for need not be what its board runs. */
-    judge_by_gpus(kit, kit->board.gpu);
-    return apply_options(kit, error) ? g_steal_pointer(&kit) : NULL;
 }
 
 static bool is_wheel(const char *path)
@@ -138,14 +142,13 @@ static void part_wheels(const CxList *paths, CxList *wheels, CxList *others)
 static bool run(CxCall *call, GError **error)
 {
     g_autoptr(CxKit) kit = find_kit(error);
-    g_autoptr(CxKit) board = kit && on ? find_kit(error) : NULL;
-    if (!kit || (on && !board))
+    if (!kit)
         return false;
     cx_kit_warn_if_stale(kit);
     g_autoptr(CxList) wheels = cx_list_new();
     g_autoptr(CxList) others = cx_list_new();
     part_wheels(call->arguments, wheels, others);
-    g_autoptr(CxReport) report = on ? audit_on_board(board, others, error) : cx_audit(kit, others);
+    g_autoptr(CxReport) report = on ? audit_on_board(others, error) : cx_audit(kit, others);
     if (!report)
         return false;
     if (on && wheels->len)
