@@ -50,7 +50,8 @@ bool cx_packed_write(const CxKit *kit, const char *path, CxPacked *packed, GErro
                        "%s has changed since the kit was made, so setup would refuse its pack; run "
                        "'%s' first",
                        cx_path_typed(cx_kit_changed_lock(kit)), cx_kit_remedy(kit));
-    g_autoptr(CxTree) listed = cx_stage_verify(kit->dir, false, error);
+    g_autoptr(CxTree) listed =
+        cx_stage_verify(kit->dir, false, error) ? cx_stage_listed(kit->dir, error) : NULL;
     if (!listed) {
         g_prefix_error(error, "the kit is damaged: ");
         cx_error_append(error, "; mend it with '%s'", cx_kit_remedy(kit));

@@ -4,6 +4,7 @@
 
 #include "audit/board.h"
 #include "base/data.h"
+#include "base/scan.h"
 #include "base/tree.h"
 #include "model/catalogue.h"
 

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/fs.h"
+#include "base/listing.h"
 #include "base/verify.h"
 
 #include <errno.h>
@@ -23,16 +24,15 @@ bool cx_stage_check_place(const char *place, bool is_ours, const char *kind, GEr
                    place, kind, (char *)names->pdata[0]);
 }
 
-static CxTree *load_listing(const char *dir, GError **error)
+CxTree *cx_stage_listed(const char *dir, GError **error)
 {
-    return cx_tree_load(cx_format("%s/" CX_STAGE_LISTING, dir), dir, error);
+    return cx_listing_load(cx_format("%s/" CX_STAGE_LISTING, dir), dir, error);
 }
 
-CxTree *cx_stage_verify(const char *dir, bool thorough, GError **error)
+bool cx_stage_verify(const char *dir, bool thorough, GError **error)
 {
-    g_autoptr(CxTree) tree = load_listing(dir, error);
-    CxVerify how = thorough ? CX_VERIFY_THOROUGH : CX_VERIFY_AND_MEND;
-    return tree && cx_tree_verify(tree, dir, true, how, error) ? g_steal_pointer(&tree) : NULL;
+    return cx_listing_verify(cx_format("%s/" CX_STAGE_LISTING, dir), dir,
+                             thorough ? CX_VERIFY_THOROUGH : CX_VERIFY_AND_MEND, error);
 }
 
 static CxList *top_names(const CxTree *tree)
@@ -46,7 +46,7 @@ static CxList *top_names(const CxTree *tree)
 
 bool cx_stage_lists(const char *dir, const char *name)
 {
-    g_autoptr(CxTree) listed = load_listing(dir, NULL);
+    g_autoptr(CxTree) listed = cx_stage_listed(dir, NULL);
     g_autoptr(CxList) names = listed ? top_names(listed) : NULL;
     return names && cx_list_has(names, name);
 }
@@ -70,7 +70,7 @@ static bool carry_over(const CxTree *listed, const char *from, const char *to, G
 /* A run that was killed right after the exchange has left the earlier folder here. */
 static bool clear_leftover(const char *dir, const char *place, GError **error)
 {
-    g_autoptr(CxTree) listed = load_listing(dir, NULL);
+    g_autoptr(CxTree) listed = cx_stage_listed(dir, NULL);
     return (!listed || carry_over(listed, dir, place, error)) && cx_fs_remove(dir, error);
 }
 
@@ -85,7 +85,7 @@ CxStage *cx_stage_open(const char *place, GError **error)
         !cx_fs_lock(guard, true, parent, error) || !clear_leftover(dir, place, error) ||
         !cx_fs_make_dir(dir, error))
         return NULL;
-    CxTree *old = load_listing(place, NULL);
+    CxTree *old = cx_stage_listed(place, NULL);
     CxStage *stage = g_new(CxStage, 1);
     *stage = (CxStage){.dir = dir,
                        .place = place,
@@ -316,7 +316,7 @@ bool cx_stage_publish(CxStage *stage, GError **error)
 {
     if (!stage->error && !cx_stage_check_names(stage, error))
         return false;
-    g_autofree char *listing = cx_tree_dump(stage->tree);
+    g_autofree char *listing = cx_listing_dump(stage->tree);
     cx_stage_write_text(stage, CX_STAGE_LISTING, listing);
     if (!cx_stage_check(stage, error))
         return false;

@@ -30,9 +30,10 @@ CX_CHECKED CxStage *cx_stage_open(const char *place, GError **error);
 void cx_stage_free(CxStage *stage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CxStage, cx_stage_free)
 
-/* The list of a published folder, if every file is as listed. Unless `thorough`, modes are mended.
- */
-CX_CHECKED CxTree *cx_stage_verify(const char *dir, bool thorough, GError **error);
+/* What a published folder lists. */
+CX_CHECKED CxTree *cx_stage_listed(const char *dir, GError **error);
+/* Whether every file of it is as listed. Unless `thorough`, modes are mended. */
+CX_CHECKED bool cx_stage_verify(const char *dir, bool thorough, GError **error);
 
 /* Whether the list of a published folder has this name at its top. */
 bool cx_stage_lists(const char *dir, const char *name);

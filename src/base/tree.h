@@ -1,4 +1,4 @@
-/* A listing of files and symbolic links: an unpacked archive, a scanned folder, a kit, or a view
+/* A list of files and symbolic links: an unpacked archive, a scanned folder, a kit, or a view
  * that gives files from several of those new names. Folders are implied by the paths. */
 #pragma once
 
@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     GPtrArray *entries; /* CxEntry, in the order in which their paths were added */
     GHashTable *by_path;
+    GStringChunk *texts; /* The entries' strings. */
 } CxTree;
 
 CxTree *cx_tree_new(void);
@@ -39,20 +40,3 @@ char *cx_tree_resolve(const CxTree *tree, const char *path);
 const CxEntry *cx_tree_file(const CxTree *tree, const char *path);
 /* The text of that file; NULL if it is missing, unreadable or over 16 MiB. */
 char *cx_tree_read(const CxTree *tree, const char *path);
-
-typedef enum {
-    CX_SCAN_AS_ROOT,  /* Links stay links, to be resolved inside the tree. */
-    CX_SCAN_FOLLOWED, /* Links are followed on this machine, except those to a file beside them. */
-} CxScan;
-
-/* Adds the file or folder `source` under the name `path`. Kits inside it are passed over, and what
- * cannot be read is left out with a warning. */
-void cx_tree_scan(CxTree *tree, const char *source, const char *path, CxScan mode);
-/* The same, without the folders inside it whose paths in the tree `enters` refuses. */
-void cx_tree_scan_only(CxTree *tree, const char *source, const char *path, CxScan mode,
-                       bool (*enters)(const char *path));
-
-/* The listing is a versioned text form of a tree whose files lie under `dir`. */
-char *cx_tree_dump(const CxTree *tree);
-CX_CHECKED CxTree *cx_tree_parse(const char *listing, const char *dir, GError **error);
-CX_CHECKED CxTree *cx_tree_load(const char *listing_path, const char *dir, GError **error);

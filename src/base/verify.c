@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/fs.h"
+#include "base/listing.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -73,29 +74,63 @@ bool cx_entry_verify(const CxEntry *entry, const char *dir, CxVerify how, GError
     return verify(entry, (Place){AT_FDCWD, path}, how, error);
 }
 
-bool cx_tree_verify(const CxTree *tree, const char *dir, bool has_links, CxVerify how,
-                    GError **error)
+typedef struct {
+    const char *dir;
+    bool has_links;
+    CxVerify how;
+    int fd;
+    GString *folder; /* What `fd` is, below `dir` and with its last slash; NULL before the first. */
+    GError *damage;  /* The first. */
+} Inspection;
+
+static void enter_folder(Inspection *inspection, const char *path, size_t length)
 {
-    g_auto(CxFd) fd = -1;
-    const char *opened = NULL; /* A path in the folder that `fd` is. */
-    size_t opened_length = 0;
-    bool is_whole = true;
-    CX_EACH (const CxEntry *, entry, tree->entries) {
-        if (entry->link && !has_links)
-            continue;
-        const char *name = cx_path_name(entry->path);
-        size_t length = (size_t)(name - entry->path);
-        if (!opened || length != opened_length || strncmp(opened, entry->path, length) != 0) {
-            g_autofree char *folder = g_strdup_printf("%s/%.*s", dir, (int)length, entry->path);
-            if (fd >= 0)
-                close(fd);
-            fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-            opened = entry->path;
-            opened_length = length;
-        }
-        is_whole = verify(entry, (Place){fd, name}, how, is_whole ? error : NULL) && is_whole;
-        if (!is_whole && how != CX_VERIFY_THOROUGH)
-            break;
-    }
-    return is_whole;
+    GString *folder = inspection->folder;
+    if (folder && folder->len == length && memcmp(folder->str, path, length) == 0)
+        return;
+    folder = folder ? g_string_truncate(folder, 0) : g_string_new("");
+    inspection->folder = g_string_append_len(folder, path, (gssize)length);
+    g_autofree char *whole = g_strconcat(inspection->dir, "/", folder->str, NULL);
+    if (inspection->fd >= 0)
+        close(inspection->fd);
+    inspection->fd = open(whole, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+static bool inspect(const CxEntry *entry, void *data, G_GNUC_UNUSED GError **error)
+{
+    Inspection *inspection = data;
+    if ((entry->link && !inspection->has_links) ||
+        (inspection->damage && inspection->how != CX_VERIFY_THOROUGH))
+        return true;
+    const char *name = cx_path_name(entry->path);
+    enter_folder(inspection, entry->path, (size_t)(name - entry->path));
+    verify(entry, (Place){inspection->fd, name}, inspection->how,
+           inspection->damage ? NULL : &inspection->damage);
+    return true;
+}
+
+static bool conclude(Inspection *inspection, GError **error)
+{
+    if (inspection->fd >= 0)
+        close(inspection->fd);
+    if (inspection->folder)
+        g_string_free(inspection->folder, true);
+    if (inspection->damage)
+        g_propagate_error(error, inspection->damage);
+    return !inspection->damage;
+}
+
+bool cx_tree_verify(const CxTree *tree, const char *dir, CxVerify how, GError **error)
+{
+    Inspection inspection = {.dir = dir, .how = how, .fd = -1};
+    CX_EACH (const CxEntry *, entry, tree->entries)
+        inspect(entry, &inspection, NULL);
+    return conclude(&inspection, error);
+}
+
+bool cx_listing_verify(const char *path, const char *dir, CxVerify how, GError **error)
+{
+    Inspection inspection = {.dir = dir, .has_links = true, .how = how, .fd = -1};
+    bool is_read = cx_listing_each(path, dir, inspect, &inspection, error);
+    return conclude(&inspection, is_read ? error : NULL) && is_read;
 }

@@ -14,6 +14,7 @@ typedef enum {
 
 CX_CHECKED bool cx_entry_verify(const CxEntry *entry, const char *dir, CxVerify how,
                                 GError **error);
-/* The cache makes no links, so there they are not looked for. */
-CX_CHECKED bool cx_tree_verify(const CxTree *tree, const char *dir, bool has_links, CxVerify how,
-                               GError **error);
+/* For a tree of the cache, which makes no links; so they are not looked for. */
+CX_CHECKED bool cx_tree_verify(const CxTree *tree, const char *dir, CxVerify how, GError **error);
+/* For all that the listing at `path` names. */
+CX_CHECKED bool cx_listing_verify(const char *path, const char *dir, CxVerify how, GError **error);

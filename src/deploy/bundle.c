@@ -3,6 +3,7 @@
 #include "audit/board.h"
 #include "audit/built.h"
 #include "base/fs.h"
+#include "base/scan.h"
 #include "base/stage.h"
 #include "deploy/needs.h"
 

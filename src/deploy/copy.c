@@ -1,6 +1,7 @@
 #include "deploy/copy.h"
 
 #include "base/fs.h"
+#include "base/scan.h"
 #include "base/verify.h"
 #include "io/unpack.h"
 

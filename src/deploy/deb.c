@@ -1,6 +1,7 @@
 #include "deploy/deb.h"
 
 #include "base/fs.h"
+#include "base/scan.h"
 #include "base/stage.h"
 #include "io/deb_writer.h"
 #include "model/target.h"

@@ -78,9 +78,9 @@ static const char *key_of(const CxKit *kit, const char *settings)
 
 static bool is_current(const char *folder, const char *key)
 {
-    g_autoptr(CxTree) files = cx_stage_verify(folder, false, NULL);
-    g_autofree char *kept =
-        files ? cx_fs_read(cx_format("%s/key", folder), strlen(key), NULL, NULL) : NULL;
+    g_autofree char *kept = cx_stage_verify(folder, false, NULL)
+                                ? cx_fs_read(cx_format("%s/key", folder), strlen(key), NULL, NULL)
+                                : NULL;
     return cx_text_equal(kept, key);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/fs.h"
+#include "base/listing.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -112,7 +113,7 @@ static bool read_description(CxPackReader *reader, GError **error)
     if (!facts || !reader->judge(facts, reader->data, error))
         return false;
     const char *listing = json_string_value(json_object_get(facts, "files"));
-    if (!listing || !(reader->files = cx_tree_parse(listing, reader->dir, NULL)))
+    if (!listing || !(reader->files = cx_listing_parse(listing, reader->dir, NULL)))
         return fail_damaged(error, "its list of files cannot be read");
     guint64 room = (guint64)MAX_UNPACKED_GIB << 30;
     CX_EACH (CxEntry *, entry, reader->files->entries) {
@@ -124,8 +125,8 @@ static bool read_description(CxPackReader *reader, GError **error)
             return cx_fail(error, "it unpacks to more than the limit of %d GiB", MAX_UNPACKED_GIB);
         room -= entry->size;
         if (!entry->link) {
-            g_free(entry->source);
-            entry->source = g_strdup_printf("%s/%u", reader->dir, entry_at);
+            g_autofree char *source = g_strdup_printf("%s/%u", reader->dir, entry_at);
+            entry->source = g_string_chunk_insert(reader->files->texts, source);
             entry->mtime = reader->mtime;
         }
     }

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/fs.h"
+#include "base/listing.h"
 #include "io/link_only.h"
 
 #include <fcntl.h>
@@ -73,7 +74,7 @@ static char *describe(const json_t *facts, const CxTree *files, const CxList *st
                                .executable = entry->executable});
     }
     g_autoptr(json_t) all = json_deep_copy(facts);
-    g_autofree char *listing = cx_tree_dump(listed);
+    g_autofree char *listing = cx_listing_dump(listed);
     cx_json_set_text(all, "files", listing);
     return cx_json_dump(all);
 }

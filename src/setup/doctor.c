@@ -187,8 +187,7 @@ void cx_doctor_kit(GArray *found, const char *dir)
         return;
     }
     guint before = found->len;
-    g_autoptr(CxTree) files = cx_stage_verify(kit->dir, true, &problem);
-    if (!files)
+    if (!cx_stage_verify(kit->dir, true, &problem))
         note(found, "kit", cx_format("%s is damaged: %s", dir, problem->message), remedy);
     if (cx_kit_changed_lock(kit))
         note(found, "kit", cx_format("%s is stale: its lock has changed since it was made", dir),

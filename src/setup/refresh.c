@@ -21,10 +21,11 @@ static CxKit *read_whole(const char *place, bool tells)
 {
     g_autoptr(CxKit) old = cx_kit_read(place, NULL);
     g_autoptr(GError) damage = NULL;
-    g_autoptr(CxTree) files = old ? cx_stage_verify(place, false, &damage) : NULL;
-    if (damage && tells)
+    if (!old || cx_stage_verify(place, false, &damage))
+        return g_steal_pointer(&old);
+    if (tells)
         g_message("The kit is damaged (%s); making it again", damage->message);
-    return files ? g_steal_pointer(&old) : NULL;
+    return NULL;
 }
 
 static void *read_earlier(void *place)

@@ -2,6 +2,7 @@
 
 #include "base/data.h"
 #include "base/fs.h"
+#include "base/scan.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -2,6 +2,7 @@
 
 #include "base/fs.h"
 #include "base/process.h"
+#include "base/scan.h"
 #include "io/elf.h"
 #include "source/layout.h"
 

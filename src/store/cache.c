@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/fs.h"
+#include "base/listing.h"
 #include "base/verify.h"
 #include "model/location.h"
 
@@ -73,10 +74,9 @@ CxTree *cx_cache_tree(const CxCache *cache, const char *sha256, GError **error)
 {
     const char *dir = cx_cache_path(cache, "trees", sha256);
     const char *files = cx_format("%s/files", dir);
-    g_autoptr(CxTree) tree = cx_tree_load(cx_format("%s/index", dir), files, error);
-    return tree && cx_tree_verify(tree, files, false, CX_VERIFY_AND_MEND, error)
-               ? g_steal_pointer(&tree)
-               : NULL;
+    g_autoptr(CxTree) tree = cx_listing_load(cx_format("%s/index", dir), files, error);
+    return tree && cx_tree_verify(tree, files, CX_VERIFY_AND_MEND, error) ? g_steal_pointer(&tree)
+                                                                          : NULL;
 }
 
 const char *cx_cache_route(const CxCache *cache, const char *location, GError **error)

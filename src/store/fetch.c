@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/fs.h"
+#include "base/listing.h"
 #include "io/unpack.h"
 #include "model/location.h"
 #include "store/transfer.h"
@@ -74,7 +75,7 @@ static bool unpack_staged(Reader *reader, const CxArtifact *artifact, const char
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
-    g_autofree char *listing = cx_tree_dump(tree);
+    g_autofree char *listing = cx_listing_dump(tree);
     const char *name = cx_path_name(artifact->location);
     return cx_fs_write(cx_format("%s/index", staging), listing, strlen(listing), error) &&
            cx_fs_write(cx_format("%s/name", staging), name, strlen(name), error);

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/fs.h"
+#include "base/listing.h"
 #include "base/verify.h"
 
 #include <string.h>
@@ -24,7 +25,7 @@ static CxCacheEntry describe(const CxCache *cache, const char *sha256)
     }
     if (stat(dir, &status) == 0)
         entry.used = status.st_mtime;
-    g_autoptr(CxTree) tree = cx_tree_load(cx_format("%s/index", dir), dir, NULL);
+    g_autoptr(CxTree) tree = cx_listing_load(cx_format("%s/index", dir), dir, NULL);
     if (tree)
         CX_EACH (const CxEntry *, file, tree->entries)
             entry.size += file->size;
@@ -61,8 +62,8 @@ static const char *find_damage(const char *dir)
 {
     const char *files = cx_format("%s/files", dir);
     g_autoptr(GError) fault = NULL;
-    g_autoptr(CxTree) tree = cx_tree_load(cx_format("%s/index", dir), files, &fault);
-    return tree && cx_tree_verify(tree, files, false, CX_VERIFY_THOROUGH, &fault)
+    g_autoptr(CxTree) tree = cx_listing_load(cx_format("%s/index", dir), files, &fault);
+    return tree && cx_tree_verify(tree, files, CX_VERIFY_THOROUGH, &fault)
                ? NULL
                : cx_intern(fault->message);
 }

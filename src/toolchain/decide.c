@@ -88,15 +88,18 @@ bool cx_toolchain_decide_early(const CxToolchainQuestion *question, GError **err
 {
     CxPlan *plan = question->plan;
     const CxTarget *target = question->contents->target;
-    if (lock_stands(question)) {
+    bool stands = lock_stands(question);
+    if (stands) {
         cx_artifacts_add_role(plan->artifacts, question->locked->artifacts, CX_ROLE_TOOLCHAIN);
         plan->compiler = question->locked->compiler;
-        if (!question->may_download || is_downloaded(question->locked) ||
-            has_usable_installed(question))
-            return true;
     }
-    return is_named(plan) || target->pins_compiler || plan->request->sysroot ||
-           !cx_apt_has_repositories(target, plan->request) || add_packages(question, NULL, error);
+    if (is_named(plan) || target->pins_compiler || plan->request->sysroot ||
+        !cx_apt_has_repositories(target, plan->request))
+        return true;
+    /* The installed compilers are asked last, since that takes time. */
+    bool keeps_choice = stands && (!question->may_download || is_downloaded(question->locked) ||
+                                   has_usable_installed(question));
+    return keeps_choice || add_packages(question, NULL, error);
 }
 
 typedef struct {

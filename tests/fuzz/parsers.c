@@ -1,4 +1,5 @@
 /* libFuzzer targets for the parsers that cudaxc has of its own. PARSER names the one to build. */
+#include "base/listing.h"
 #include "base/tree.h"
 #include "io/fatbin.h"
 #include "io/rpath.h"
@@ -45,7 +46,7 @@ TARGET(manifest)
 
 TARGET(tree)
 {
-    g_autoptr(CxTree) parsed = cx_tree_parse(text, "/input", NULL);
+    g_autoptr(CxTree) parsed = cx_listing_parse(text, "/input", NULL);
     if (parsed)
         CX_EACH (const CxEntry *, entry, parsed->entries)
             cx_tree_file(parsed, entry->path);

@@ -2,7 +2,9 @@
 
 #include "base/digest.h"
 #include "base/ini.h"
+#include "base/listing.h"
 #include "base/process.h"
+#include "base/scan.h"
 #include "base/template.h"
 #include "base/tree.h"
 
@@ -164,14 +166,14 @@ TEST(index_keeps_any_name_and_notices_a_cut)
     g_autoptr(CxTree) tree = cx_tree_new();
     cx_tree_put(tree, "a\tb\n\xff\\", &(CxEntry){.size = 5000000000, .executable = true});
     cx_tree_put_link(tree, "l", "x\\");
-    g_autofree char *index = cx_tree_dump(tree);
-    g_autoptr(CxTree) read = cx_tree_parse(index, "/r", NULL);
-    g_autofree char *again = cx_tree_dump(read);
+    g_autofree char *index = cx_listing_dump(tree);
+    g_autoptr(CxTree) read = cx_listing_parse(index, "/r", NULL);
+    g_autofree char *again = cx_listing_dump(read);
     assert_string_equal(again, index);
     assert_string_equal(cx_tree_get(read, "a\tb\n\xff\\")->source, "/r/a\tb\n\xff\\");
     index[strlen(index) - 4] = '\0';
-    assert_null(cx_tree_parse(index, "/r", NULL));
-    assert_null(cx_tree_parse("cudaxc-tree 1\nl\t../x\ty\nend\n", "/r", NULL));
+    assert_null(cx_listing_parse(index, "/r", NULL));
+    assert_null(cx_listing_parse("cudaxc-tree 1\nl\t../x\ty\nend\n", "/r", NULL));
 }
 
 TEST(scan_follows_links_but_not_loops)

@@ -1,4 +1,5 @@
 /* What setup decides, tried with small made-up files and no download. */
+#include "base/scan.h"
 #include "unit.h"
 
 #include "assemble/search.h"

@@ -66,13 +66,14 @@ TEST(a_stage_is_published_whole_or_not_at_all)
     ino_t first = publish(place, "one", true);
     assert_int_equal(publish(place, "two", true), first);
     publish(place, "abandoned", false);
-    g_autoptr(CxTree) tree = cx_stage_verify(place, true, NULL);
+    assert_true(cx_stage_verify(place, true, NULL));
+    g_autoptr(CxTree) tree = cx_stage_listed(place, NULL);
     g_autofree char *text = cx_tree_read(tree, "changing");
     g_autoptr(CxList) names = cx_fs_list(dir);
     assert_string_equal(text, "two");
     assert_string_equal(cx_list_join(names, " "), "kit");
     put_file(place, "changing", "owt");
-    assert_null(cx_stage_verify(place, false, NULL));
+    assert_false(cx_stage_verify(place, false, NULL));
 }
 
 TEST(files_of_the_user_survive_a_kill_right_after_the_exchange)

@@ -1,0 +1,16 @@
+/* From a folder on the disk to a tree. */
+#pragma once
+
+#include "base/tree.h"
+
+typedef enum {
+    CX_SCAN_AS_ROOT,  /* Links stay links, to be resolved inside the tree. */
+    CX_SCAN_FOLLOWED, /* Links are followed on this machine, except those to a file beside them. */
+} CxScan;
+
+/* Adds the file or folder `source` under the name `path`. Kits inside it are passed over, and what
+ * cannot be read is left out with a warning. */
+void cx_tree_scan(CxTree *tree, const char *source, const char *path, CxScan mode);
+/* The same, without the folders inside it whose paths in the tree `enters` refuses. */
+void cx_tree_scan_only(CxTree *tree, const char *source, const char *path, CxScan mode,
+                       bool (*enters)(const char *path));
