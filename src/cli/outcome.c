@@ -145,7 +145,7 @@ static void print_kit(const CxSetup *setup, const CxList *gpus, const char *pres
     /* CMake reads a relative toolchain file against the source folder, which need not be this one.
      */
     const char *toolchain = cx_path_typed(cx_kit_path(kit, "toolchain.cmake"));
-    cx_print("  cmake -B build --toolchain %s%s\n",
+    cx_print("  cmake -B build -DCMAKE_TOOLCHAIN_FILE=%s%s\n",
              *toolchain == '/' || cx_fs_exists("CMakeLists.txt") ||
                      g_str_has_prefix(toolchain, "'/")
                  ? ""

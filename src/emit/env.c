@@ -26,5 +26,6 @@ bool cx_emit_env(const CxKit *kit, CxStage *stage, GError **error)
             cx_format("bin/go_%s_%s_exec", cx_json_text(values, "go_os"), kit->tools.go_arch),
             "emulate");
     return cx_stage_render(stage, "env.sh", values, "env.sh", error) &&
+           cx_stage_render(stage, "old-cmake.sh", values, "libexec/old-cmake/cmake", error) &&
            (kit->is_native || cx_stage_render(stage, "meson.sh", values, "libexec/meson", error));
 }

@@ -5,7 +5,7 @@ import re
 import pytest
 from support import real
 from support.builds import TOOLS, Build
-from support.tools import PROJECTS, dynamic, machine, run, write
+from support.tools import PROJECTS, SYSTEM_PATH, dynamic, machine, run, write
 
 both = pytest.mark.parametrize("tools", ["debian", pytest.param("newest", marks=pytest.mark.slow)])
 
@@ -224,3 +224,27 @@ def test_gpu_default_of_bare_nvcc_yields_to_the_project(cudaxc):
         assert gpus(cudaxc.dir / "k.o") == expected, flags
     cudaxc.run(nvcc, "-ptx", PROJECTS / "src/callee.cu", "-o", "k.ptx")
     assert ".target sm_72" in (cudaxc.dir / "k.ptx").read_text()
+
+
+@pytest.fixture
+def old_cmake(cudaxc, kit):
+    path = f"{real.cmake_3_16()}/cmake/data/bin:{SYSTEM_PATH}"
+    return lambda *words: cudaxc("run", "--kit", kit, "--", "cmake", *words, PATH=path).stdout
+
+
+def test_cmake_of_ubuntu_20_04_gets_the_toolchain_file(cudaxc, kit, old_cmake):
+    assert "cmake version 3.16" in old_cmake("--version")
+    old_cmake("-S", PROJECTS / "cmake-legacy", "-B", "build")
+    old_cmake("--build", "build")
+    (system,) = cudaxc.dir.glob("build/CMakeFiles/*/CMakeSystem.cmake")
+    assert 'set(CMAKE_SYSTEM_PROCESSOR "aarch64")' in system.read_text()
+    assert "0 errors" in cudaxc("check", "--kit", kit, "build").stdout
+
+
+def test_old_cmake_keeps_its_other_uses(cudaxc, old_cmake):
+    assert old_cmake("-E", "echo", "a  b") == "a  b\n"
+    write(cudaxc.dir / "count.cmake", 'message(STATUS "${CMAKE_ARGC}")')
+    assert old_cmake("-DA=1", "-P", "count.cmake") == "-- 4\n"
+    write(cudaxc.dir / "own.cmake", 'message(STATUS "my own file")')
+    write(cudaxc.dir / "CMakeLists.txt", "cmake_minimum_required(VERSION 3.10)\nproject(p NONE)")
+    assert "my own file" in old_cmake("-B", "build", "-DCMAKE_TOOLCHAIN_FILE=own.cmake")

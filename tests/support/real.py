@@ -39,6 +39,12 @@ def extract(packages, folder):
 
 
 @fixture
+def cmake_3_16(folder):
+    """The release of Ubuntu 20.04. Its programs are in cmake/data/bin."""
+    run(sys.executable, "-m", "pip", "install", "--target", folder, "cmake==3.16.3.post1")
+
+
+@fixture
 def nvcc_debs(folder):
     download(folder, "bookworm", "amd64", "nvidia-cuda-toolkit")
 
