@@ -1,30 +1,14 @@
 #include "assemble/root.h"
 
 #include "base/fs.h"
+#include "model/jetpack.h"
 
 #include <string.h>
 
 static const char *l4t_of(const CxTree *root)
 {
     g_autofree char *text = cx_tree_read(root, "etc/nv_tegra_release");
-    const char *major = text ? cx_text_capture(text, "# R(\\d+) \\(release\\)") : NULL;
-    const char *minor = text ? cx_text_capture(text, "REVISION: *(\\d+(?:\\.\\d+)*)") : NULL;
-    return major && minor ? cx_format("%s.%s", major, minor) : NULL;
-}
-
-/* CxTarget: every board that runs this release of L4T, which may be NULL. */
-static GPtrArray *boards_of(const char *l4t)
-{
-    GPtrArray *boards = g_ptr_array_new_with_free_func((GDestroyNotify)cx_target_free);
-    const char *jetpack = l4t ? cx_jetpack_for_l4t(l4t) : NULL;
-    g_autoptr(CxList) names = cx_target_names();
-    CX_EACH (const char *, name, names) {
-        CxTarget *board =
-            jetpack ? cx_target_load(cx_format("%s@%s", name, jetpack), NULL, NULL) : NULL;
-        if (board)
-            g_ptr_array_add(boards, board);
-    }
-    return boards;
+    return cx_jetpack_read_l4t(text);
 }
 
 bool cx_root_check_release(const CxTarget *target, const CxTree *root, GError **error)
@@ -33,7 +17,7 @@ bool cx_root_check_release(const CxTarget *target, const CxTree *root, GError **
     g_autoptr(CxList) own = cx_list_words(cx_target_get(target, "l4t"));
     if (!l4t || cx_list_has(own, l4t))
         return true;
-    g_autoptr(GPtrArray) boards = boards_of(l4t);
+    g_autoptr(GPtrArray) boards = cx_jetpack_boards(l4t);
     g_autoptr(CxList) fitting = cx_list_new();
     CX_EACH (const CxTarget *, board, boards) {
         bool is_same = cx_text_equal(cx_target_get(board, "soc"), cx_target_get(target, "soc"));
@@ -52,7 +36,7 @@ bool cx_root_check_release(const CxTarget *target, const CxTree *root, GError **
 
 void cx_root_describe(CxKit *kit, const CxTree *root)
 {
-    g_autoptr(GPtrArray) boards = boards_of(l4t_of(root));
+    g_autoptr(GPtrArray) boards = cx_jetpack_boards(l4t_of(root));
     if (!kit->driver && boards->len)
         kit->driver = cx_target_get(boards->pdata[0], "driver");
     CX_EACH (const CxEntry *, entry, root->entries)

@@ -64,25 +64,6 @@ CxTree *cx_sysroot_merge(const GPtrArray *trees)
     return all;
 }
 
-static void note_folders(GHashTable *folders, const char *path)
-{
-    char *parent = g_path_get_dirname(path);
-    if (g_hash_table_add(folders, parent))
-        note_folders(folders, parent);
-}
-
-static bool is_below_any(GHashTable *places, const char *path)
-{
-    g_autofree char *above = g_strdup(path);
-    while (!g_hash_table_contains(places, above)) {
-        char *slash = strrchr(above, '/');
-        if (!slash)
-            return false;
-        *slash = '\0';
-    }
-    return true;
-}
-
 /* The entries that are read, and in turn those that their links lead to. */
 static GPtrArray *list_wanted(const CxTree *all)
 {
@@ -102,7 +83,7 @@ static GPtrArray *list_wanted(const CxTree *all)
         }
         for (guint i = 0; i < others->len; i++) {
             CxEntry *entry = others->pdata[i];
-            if (entry && is_below_any(ends, entry->path) && cx_root_follows(entry->path))
+            if (entry && cx_path_is_covered(entry->path, ends) && cx_root_follows(entry->path))
                 g_ptr_array_add(wanted, g_steal_pointer(&others->pdata[i]));
         }
     }
@@ -117,7 +98,7 @@ CxTree *cx_sysroot_select(const CxTree *all)
     CX_EACH (const CxEntry *, entry, wanted)
         if (!entry->link) {
             cx_tree_put(kept, entry->path, entry);
-            note_folders(folders, entry->path);
+            cx_path_note_folders(entry->path, folders);
         }
     /* Links to files come first, since a folder may hold nothing else. */
     for (int to_folders = 0; to_folders < 2; to_folders++)
@@ -129,7 +110,7 @@ CxTree *cx_sysroot_select(const CxTree *all)
             if (end &&
                 (to_folders ? g_hash_table_contains(folders, end) : !!cx_tree_get(kept, end))) {
                 cx_tree_put_link(kept, entry->path, cx_format("/%s", end));
-                note_folders(folders, entry->path);
+                cx_path_note_folders(entry->path, folders);
             }
         }
     return kept;

@@ -8,7 +8,6 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define REMEDY "; build it with 'cudaxc wheel'"
 
@@ -141,12 +140,6 @@ static void audit_files(const Wheel *wheel, const char *dir)
     wheel->report->files += inner->files + 1;
 }
 
-static gint64 whole_size(gint64 offset, void *size)
-{
-    (void)offset;
-    return *(gint64 *)size;
-}
-
 static bool audit(const CxKit *kit, const char *path, CxReport *report, GError **error)
 {
     const char *tags =
@@ -154,14 +147,12 @@ static bool audit(const CxKit *kit, const char *path, CxReport *report, GError *
     if (!tags)
         return cx_fail(error, "pip wants the name NAME-VERSION-PYTHON-ABI-PLATFORM.whl");
     g_auto(CxFd) fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) != 0)
+    if (fd < 0)
         return cx_fail_errno(error, "read", "it");
-    gint64 size = status.st_size;
+    const CxFeed feed = cx_feed_whole(fd);
     g_autoptr(CxScratch) scratch = cx_scratch_new(error);
     const char *dir = scratch ? cx_format("%s/wheel", cx_path_real(scratch)) : NULL;
-    g_autoptr(CxTree) tree =
-        dir ? cx_unpack(&(CxFeed){fd, whole_size, &size}, dir, limits, error) : NULL;
+    g_autoptr(CxTree) tree = dir ? cx_unpack(&feed, dir, limits, error) : NULL;
     if (!tree)
         return false;
 

@@ -175,6 +175,14 @@ bool cx_fs_lock(int fd, bool exclusive, const char *what, GError **error)
     return true;
 }
 
+int cx_fs_lock_path(const char *path, const char *what, GError **error)
+{
+    g_auto(CxFd) fd = open(path, O_RDONLY | O_CLOEXEC);
+    return (fd >= 0 || cx_fail_errno(error, "open", path)) && cx_fs_lock(fd, true, what, error)
+               ? g_steal_fd(&fd)
+               : -1;
+}
+
 const char *cx_fs_stamp(const char *path)
 {
     struct stat status;
@@ -252,6 +260,24 @@ const char *cx_path_below(const char *path, const char *dir)
     if (!rest || !*dir || !*rest)
         return rest;
     return *rest == '/' ? rest + 1 : NULL;
+}
+
+bool cx_path_is_covered(const char *path, GHashTable *places)
+{
+    g_autofree char *part = g_strdup(path);
+    for (char *end = part + strlen(part); end; end = strrchr(part, '/')) {
+        *end = '\0';
+        if (g_hash_table_contains(places, part))
+            return true;
+    }
+    return false;
+}
+
+void cx_path_note_folders(const char *path, GHashTable *folders)
+{
+    char *parent = g_path_get_dirname(path);
+    if (g_hash_table_add(folders, parent))
+        cx_path_note_folders(parent, folders);
 }
 
 const char *cx_path_typed(const char *path)

@@ -41,6 +41,8 @@ CxList *cx_fs_list(const char *dir);
 
 /* Locks an open file until it is closed, saying once what it waits for. */
 CX_CHECKED bool cx_fs_lock(int fd, bool exclusive, const char *what, GError **error);
+/* Opens a file or a folder and locks it for this process alone. Returns the descriptor, or -1. */
+CX_CHECKED int cx_fs_lock_path(const char *path, const char *what, GError **error);
 
 /* Text that changes whenever the file does: its size and modification time. Interned. */
 const char *cx_fs_stamp(const char *path);
@@ -64,5 +66,9 @@ const char *cx_path_absolute(const char *path);
 const char *cx_path_relative(const char *dir, const char *path);
 /* What follows the folder and its slash; "" for the folder itself; NULL for a path outside. */
 const char *cx_path_below(const char *path, const char *dir);
+/* Whether a set of strings has the relative path, or a folder above it. */
+bool cx_path_is_covered(const char *path, GHashTable *places);
+/* Adds the folders above a relative path to a set that owns its strings. */
+void cx_path_note_folders(const char *path, GHashTable *folders);
 /* A path for the user to type: relative if it lies below the current folder, quoted if need be. */
 const char *cx_path_typed(const char *path);

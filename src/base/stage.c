@@ -79,11 +79,9 @@ CxStage *cx_stage_open(const char *place, GError **error)
     const char *parent = cx_path_parent(place);
     if (!cx_fs_make_dir(parent, error))
         return NULL;
-    g_auto(CxFd) guard = open(parent, O_RDONLY | O_CLOEXEC);
+    g_auto(CxFd) guard = cx_fs_lock_path(parent, parent, error);
     const char *dir = cx_format("%s/.%s.staging", parent, cx_path_name(place));
-    if (!(guard >= 0 || cx_fail_errno(error, "open", parent)) ||
-        !cx_fs_lock(guard, true, parent, error) || !clear_leftover(dir, place, error) ||
-        !cx_fs_make_dir(dir, error))
+    if (guard < 0 || !clear_leftover(dir, place, error) || !cx_fs_make_dir(dir, error))
         return NULL;
     CxTree *old = cx_stage_listed(place, NULL);
     CxStage *stage = g_new(CxStage, 1);

@@ -1,5 +1,4 @@
 cli_sources = files(
-  'as_board.c',
   'board_options.c',
   'bundle.c',
   'cache.c',
@@ -8,6 +7,7 @@ cli_sources = files(
   'debug.c',
   'doctor.c',
   'edit.c',
+  'enter.c',
   'exec.c',
   'main.c',
   'mirror.c',

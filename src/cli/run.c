@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-#include "cli/as_board.h"
+#include "cli/enter.h"
 
 static char *kit_dir;
 static gboolean as_board;

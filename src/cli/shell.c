@@ -2,7 +2,7 @@
 
 #include "base/fs.h"
 #include "base/process.h"
-#include "cli/as_board.h"
+#include "cli/enter.h"
 
 static char *kit_dir;
 

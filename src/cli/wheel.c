@@ -2,9 +2,9 @@
 
 #include "base/data.h"
 #include "base/fs.h"
+#include "base/process.h"
+#include "cli/enter.h"
 #include "model/kit.h"
-
-#include <unistd.h>
 
 #define SCRIPT "libexec/build-wheel.py"
 
@@ -107,9 +107,8 @@ static bool run(CxCall *call, GError **error)
     g_setenv("PIP_REQUIRE_VIRTUALENV", "0", TRUE);
     g_setenv("PIP_ROOT_USER_ACTION", "ignore", TRUE);
     g_setenv("CUDAXC_WHEEL", "1", TRUE); /* The shims refuse any other build of a wheel. */
-    execl("/bin/sh", "sh", "-c", ". \"$1\" && shift && exec \"$@\"", "cudaxc: error",
-          cx_kit_path(kit, "env.sh"), python, cx_kit_path(kit, SCRIPT), order, (char *)NULL);
-    return cx_fail_errno(error, "run", "/bin/sh");
+    g_autoptr(CxList) command = cx_process_command(python, cx_kit_path(kit, SCRIPT), order, NULL);
+    return cx_exec_after(cx_kit_path(kit, "env.sh"), command, error);
 }
 
 const CxCommand cx_command_wheel = {

@@ -11,17 +11,6 @@
 
 enum { MAX_LINK_ROUNDS = 4, MAX_NAMES_SHOWN = 3 };
 
-static bool is_at_or_below(GHashTable *places, const char *path)
-{
-    g_autofree char *part = g_strdup(path);
-    for (char *slash = part + strlen(part); slash; slash = strrchr(part, '/')) {
-        *slash = '\0';
-        if (g_hash_table_contains(places, part))
-            return true;
-    }
-    return false;
-}
-
 /* Adds what is read, or what lies at one of the `ends`. Returns the ends of its links that are new.
  */
 static CxList *choose(const CxTree *listing, GHashTable *ends, CxTree *wanted)
@@ -29,7 +18,7 @@ static CxList *choose(const CxTree *listing, GHashTable *ends, CxTree *wanted)
     CxList *new_ends = cx_list_new();
     CX_EACH (const CxEntry *, entry, listing->entries) {
         if (!cx_tree_get(wanted, entry->path) && !cx_root_reads(entry->path) &&
-            !(is_at_or_below(ends, entry->path) && cx_root_follows(entry->path)))
+            !(cx_path_is_covered(entry->path, ends) && cx_root_follows(entry->path)))
             continue;
         cx_tree_put(wanted, entry->path, entry);
         g_autofree char *end = entry->link && !g_str_has_prefix(entry->path, "etc/")

@@ -5,8 +5,6 @@
 #include "base/fs.h"
 #include "base/process.h"
 
-#include <fcntl.h>
-
 #define SOURCE "board-agent.c"
 
 enum { MAX_AGENT_SIZE = 64 << 20 };
@@ -72,16 +70,6 @@ static bool greet(CxSession *session, const GByteArray *opening)
     return true;
 }
 
-static int take_turn(const CxKit *kit, GError **error)
-{
-    const char *path = cx_kit_path(kit, "kit.json");
-    g_auto(CxFd) fd = open(path, O_RDONLY | O_CLOEXEC);
-    return (fd >= 0 || cx_fail_errno(error, "read", path)) &&
-                   cx_fs_lock(fd, true, "the board", error)
-               ? g_steal_fd(&fd)
-               : -1;
-}
-
 CxSession *cx_agent_start(const CxRemote *remote, const CxKit *kit, const GByteArray *opening,
                           GError **error)
 {
@@ -104,7 +92,7 @@ CxSession *cx_agent_start(const CxRemote *remote, const CxKit *kit, const GByteA
         if (turn >= 0) {
             if (!(is_installed = install(remote, kit, path, error)))
                 return NULL;
-        } else if ((turn = take_turn(kit, error)) < 0) {
+        } else if ((turn = cx_fs_lock_path(cx_kit_path(kit, "kit.json"), "the board", error)) < 0) {
             return NULL;
         }
     }

@@ -84,12 +84,7 @@ bool cx_copy_list_libraries(const CxRemote *remote, const CxList *dirs, CxTree *
 
 int cx_copy_lock(const char *dir, GError **error)
 {
-    if (!cx_fs_make_dir(dir, error))
-        return -1;
-    g_auto(CxFd) fd = open(dir, O_RDONLY | O_CLOEXEC);
-    return (fd >= 0 || cx_fail_errno(error, "open", dir)) && cx_fs_lock(fd, true, dir, error)
-               ? g_steal_fd(&fd)
-               : -1;
+    return cx_fs_make_dir(dir, error) ? cx_fs_lock_path(dir, dir, error) : -1;
 }
 
 bool cx_copy_prune(const char *dir, const CxTree *listing, GError **error)
@@ -134,12 +129,6 @@ static bool put(const CxEntry *entry, const char *unpacked, const char *dir, GEr
             cx_fail_errno(error, "write", path));
 }
 
-static gint64 size_of_whole_file(gint64 offset, void *data)
-{
-    (void)offset;
-    return lseek(*(int *)data, 0, SEEK_END);
-}
-
 static bool fetch_batch(const CxRemote *remote, const GPtrArray *batch, const char *dir,
                         GError **error)
 {
@@ -159,7 +148,7 @@ static bool fetch_batch(const CxRemote *remote, const GPtrArray *batch, const ch
                                "cd / && tar -chf - --hard-dereference --no-recursion "
                                "--ignore-failed-read --null -T -; [ $? -le 1 ]",
                                names, fd, error);
-    const CxFeed feed = {fd, size_of_whole_file, &fd};
+    const CxFeed feed = cx_feed_whole(fd);
     g_autoptr(CxTree) arrived =
         output ? cx_unpack(&feed, cx_format("%s/files", scratch),
                            (CxUnpackLimits){.entries = batch->len, .bytes = G_MAXUINT64}, error)

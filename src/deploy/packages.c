@@ -11,16 +11,10 @@ static const char *const always_there[] = {"libc6", "libgcc-s1", "libgcc1", "lib
 static const char *find_nvidias(const CxKit *kit, const char *file)
 {
     const CxLibrary *library = cx_catalogue_for_file(file);
-    const char *listed = library ? cx_ini_get(library->component, "apt") : NULL;
-    if (!listed || !cx_kit_has(kit, library->name))
+    if (!library || !cx_ini_get(library->component, "apt") || !cx_kit_has(kit, library->name))
         return NULL;
-    g_autofree char *release =
-        g_strdelimit(g_strdup(cx_version_fields(kit->cuda_version, 2)), ".", '-');
-    g_autofree char *named =
-        cx_text_replace(cx_text_capture(listed, "\\A([^,]*)"), "${release}", release);
-    g_autofree char *text =
-        cx_text_replace(named, "${major}", cx_version_fields(kit->cuda_version, 1));
-    g_autoptr(CxList) choices = cx_list_split(text, "|?");
+    const char *listed = cx_component_packages(library->component, kit->cuda_version);
+    g_autoptr(CxList) choices = cx_list_split(cx_text_capture(listed, "\\A([^,]*)"), "|?");
     const char *own = cx_text_capture(file, "\\.so\\.(\\d+)");
     CX_EACH (const char *, choice, choices)
         if (own && cx_text_equal(cx_text_capture(choice, "[a-z](\\d+)\\z"), own))

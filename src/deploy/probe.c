@@ -1,8 +1,8 @@
 #include "deploy/probe.h"
 
 #include "base/fs.h"
+#include "model/jetpack.h"
 #include "model/release.h"
-#include "model/target.h"
 
 static const char script[] =
     "exec 2>/dev/null; PATH=$PATH:/sbin:/usr/sbin; echo \"cpu $(uname -m)\"; "
@@ -15,10 +15,8 @@ static const char script[] =
 
 static const char *read_l4t(const char *answer)
 {
-    const char *major = cx_text_capture(answer, "^release # R(\\d+) \\(release\\)");
-    const char *minor = cx_text_capture(answer, "^release .*REVISION: *(\\d+(?:\\.\\d+)*)");
-    return major && minor ? cx_format("%s.%s", major, minor)
-                          : cx_text_capture(answer, "^core \\S+\\s+(\\d+(?:\\.\\d+)+)");
+    const char *l4t = cx_jetpack_read_l4t(cx_text_capture(answer, "^release (.*)"));
+    return l4t ? l4t : cx_text_capture(answer, "^core \\S+\\s+(\\d+(?:\\.\\d+)+)");
 }
 
 /* ldconfig lists "NAME (libc6,AArch64) => PATH", with the one that the loader takes first. */
@@ -50,13 +48,10 @@ static void read_library_dirs(CxProbe *probe, const char *answer)
 /* Of the built-in boards and the user's own with this chip, a built-in one comes first. */
 static void find_jetson(CxProbe *probe, const char *soc)
 {
-    const char *jetpack = probe->l4t ? cx_jetpack_for_l4t(probe->l4t) : NULL;
-    g_autoptr(CxList) names = cx_target_names();
-    CX_EACH (const char *, name, names) {
-        g_autoptr(CxTarget) target =
-            jetpack ? cx_target_load(cx_format("%s@%s", name, jetpack), NULL, NULL) : NULL;
-        if (!target || !cx_text_equal(cx_target_get(target, "soc"), soc) ||
-            (probe->target && !g_str_has_prefix(name, "jetson-")))
+    g_autoptr(GPtrArray) boards = cx_jetpack_boards(probe->l4t);
+    CX_EACH (const CxTarget *, target, boards) {
+        if (!cx_text_equal(cx_target_get(target, "soc"), soc) ||
+            (probe->target && !g_str_has_prefix(target->name, "jetson-")))
             continue;
         probe->target = target->name;
         probe->is_jetson = true;

@@ -34,6 +34,17 @@ static bool fail_to_decode(Archive *archive, GError **error)
                       cause ? cause : "it is cut short");
 }
 
+static gint64 whole_size(G_GNUC_UNUSED gint64 offset, void *fd)
+{
+    struct stat status;
+    return fstat(GPOINTER_TO_INT(fd), &status) == 0 ? status.st_size : -1;
+}
+
+CxFeed cx_feed_whole(int fd)
+{
+    return (CxFeed){fd, whole_size, GINT_TO_POINTER(fd)};
+}
+
 static la_ssize_t read_feed(Archive *archive, void *data, const void **bytes)
 {
     Unpacker *unpacker = data;

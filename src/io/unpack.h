@@ -12,6 +12,9 @@ typedef struct {
     void *data;
 } CxFeed;
 
+/* For a file that is complete. */
+CxFeed cx_feed_whole(int fd);
+
 typedef struct {
     guint entries;
     guint64 bytes; /* unpacked */

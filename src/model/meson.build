@@ -4,6 +4,7 @@ core_sources += files(
   'catalogue.c',
   'distribution.c',
   'field.c',
+  'jetpack.c',
   'kit.c',
   'kit_board.c',
   'kit_search.c',

@@ -416,16 +416,3 @@ bool cx_target_is_native(const CxTarget *target)
     const CxTarget *host = cx_target_host(NULL);
     return host && !target->android && g_str_equal(host->cpu, target->cpu);
 }
-
-const char *cx_jetpack_for_l4t(const char *l4t)
-{
-    const char *near = NULL;
-    CX_EACH (const CxIniSection *, jetpack, cx_data_ini("targets/jetpacks.ini")) {
-        g_autoptr(CxList) versions = cx_list_words(cx_ini_get(jetpack, "l4t"));
-        if (cx_list_has(versions, l4t))
-            return jetpack->name;
-        if (versions->len && cx_version_agrees(versions->pdata[0], l4t, 2))
-            near = jetpack->name;
-    }
-    return near;
-}

@@ -47,7 +47,3 @@ const GPtrArray *cx_target_build_machines(void);
 CX_CHECKED const CxTarget *cx_target_host(GError **error);
 /* Whether programs for the target run on this machine. */
 bool cx_target_is_native(const CxTarget *target);
-
-/* The JetPack release with this L4T version, or else the last with its first two fields; or NULL.
- */
-const char *cx_jetpack_for_l4t(const char *l4t);

@@ -96,19 +96,17 @@ void cx_alternatives_offer(CxTree *package, const char *script)
     }
 }
 
-static bool exists(const CxTree *all, const char *path)
+static bool exists(const CxTree *all, GHashTable *folders, const char *path)
 {
     g_autofree char *end = cx_tree_resolve(all, path);
-    if (!end || cx_tree_get(all, end))
-        return end;
-    CX_EACH (const CxEntry *, entry, all->entries)
-        if (cx_path_below(entry->path, end))
-            return true;
-    return false;
+    return end && (!*end || cx_tree_get(all, end) || g_hash_table_contains(folders, end));
 }
 
 void cx_alternatives_choose(CxTree *all)
 {
+    g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    CX_EACH (const CxEntry *, entry, all->entries)
+        cx_path_note_folders(entry->path, folders);
     g_autoptr(GPtrArray) links = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) best = g_hash_table_new(g_str_hash, g_str_equal);
@@ -121,7 +119,8 @@ void cx_alternatives_choose(CxTree *all)
         const char *offer = cx_path_top(cx_path_below(rest, group));
         const char *rival = g_hash_table_lookup(best, group);
         if (g_hash_table_add(seen, (char *)cx_format("%s/%s", group, offer)) &&
-            (!rival || cx_text_number(offer) > cx_text_number(rival)) && exists(all, entry->link))
+            (!rival || cx_text_number(offer) > cx_text_number(rival)) &&
+            exists(all, folders, entry->link))
             g_hash_table_insert(best, (char *)group, (char *)offer);
     }
     CX_EACH (const CxEntry *, entry, links) {
@@ -130,7 +129,9 @@ void cx_alternatives_choose(CxTree *all)
         const char *offer = g_hash_table_lookup(best, group);
         const char *name = offer ? cx_path_below(cx_path_below(rest, group), offer) : NULL;
         g_autofree char *merged = name ? cx_root_merge_path(name) : NULL;
-        if (merged && !exists(all, merged))
+        if (merged && !exists(all, folders, merged)) {
             cx_tree_put_link(all, merged, entry->link);
+            cx_path_note_folders(merged, folders);
+        }
     }
 }

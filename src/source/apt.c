@@ -26,10 +26,7 @@ static bool find_any(CxSolver *solver, const char *choices, CxPackage *package)
 static bool pick_component(const CxServerQuery *query, CxSolver *solver,
                            const CxIniSection *component, const char *host, GError **error)
 {
-    g_autofree char *release = g_strdelimit(g_strdup(cx_version_fields(query->cuda, 2)), ".", '-');
-    g_autofree char *named = cx_text_replace(cx_ini_get(component, "apt"), "${release}", release);
-    g_autofree char *text = cx_text_replace(named, "${major}", cx_version_fields(query->cuda, 1));
-    g_autoptr(CxList) items = cx_list_split(text, ",");
+    g_autoptr(CxList) items = cx_list_split(cx_component_packages(component, query->cuda), ",");
     bool is_needed =
         cx_ini_get(component, "always") || cx_selection_required_from(query->selection, component);
     CX_EACH (const char *, item, items) {

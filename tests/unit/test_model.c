@@ -3,6 +3,7 @@
 #include "base/data.h"
 #include "base/digest.h"
 #include "model/catalogue.h"
+#include "model/jetpack.h"
 #include "model/location.h"
 #include "model/lock.h"
 #include "model/release.h"

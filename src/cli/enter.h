@@ -1,4 +1,4 @@
-/* What `run --as-board` and `shell` share. */
+/* Starting a command in the environment of a kit, or of its view. */
 #pragma once
 
 #include "model/kit.h"

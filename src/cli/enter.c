@@ -1,4 +1,4 @@
-#include "cli/as_board.h"
+#include "cli/enter.h"
 
 #include "base/fs.h"
 #include "cli/output.h"
