@@ -9,6 +9,8 @@ static bool is_build_machines(const CxKit *kit, const char *dir)
 {
     if (*dir != '/' || cx_path_below(dir, kit->location))
         return *dir == '/';
+    if (kit->sysroot && cx_fs_is_dir(cx_format("%s%s", cx_kit_path(kit, kit->sysroot), dir)))
+        return false;
     if (strstr(dir, "-linux-gnu"))
         return !strstr(dir, cx_format("/lib/%s", kit->triple));
     /* Places where software is installed on a board too. */

@@ -72,7 +72,9 @@ def test_package_cases_with_the_newest_cmake(cudaxc, packages_kit, name):
     ],
 )
 def test_board_cases(cudaxc, sdk_kit, name):
-    cases.assert_case(cudaxc, sdk_kit, f"board/{name}")
+    folder = cases.assert_case(cudaxc, sdk_kit, f"board/{name}")
+    findings = cudaxc.json("check", "--kit", sdk_kit, folder / "app")["findings"]
+    assert [finding for finding in findings if finding["rule"] == "host-runpath"] == []
 
 
 @pytest.mark.slow
