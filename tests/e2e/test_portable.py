@@ -65,18 +65,19 @@ def test_aarch64_under_qemu(built, offline, tmp_path):
 
 
 MAIN_JOB = """
+export CUDAXC_TARGET_PATH=/served/targets
 test "$(id -u)" != 0
 for tool in gpgv cc gcc g++ as ld qemu-aarch64; do ! command -v $tool || exit 1; done
 python3 -m pip install --no-index --find-links /served/wheels --target /work cudaxc
-cudaxc setup aarch64-linux --cuda 11.8 --gpu 87 --with qemu \\
-    --apt 'http://debian11.test bullseye' --keyring /served/ours.gpg
-cmake -S /served/example -B build -DCMAKE_TOOLCHAIN_FILE=/work/.cudaxc/aarch64-linux/toolchain.cmake
+cudaxc setup orin --with qemu
+cudaxc run -- cmake -S /served/example -B build
 cmake --build build
 cudaxc check build
 (cd build && ctest -V)
 cudaxc run --as-board -- sh -ec 'echo "seen as $(uname -m)"; nvcc /served/example/saxpy.cu; ./a.out'
 """
 FROM_A_PACK = """
+export CUDAXC_TARGET_PATH=/served/targets
 cudaxc pack -o kit.pack && rm -r .cudaxc .cache
 CUDAXC_MIRROR=/work/nothing cudaxc setup --locked --packed kit.pack --offline -o 'from pack'
 'from pack/bin/emulate' build/saxpy
@@ -85,7 +86,7 @@ CUDAXC_MIRROR=/work/nothing cudaxc setup --locked --packed kit.pack --offline -o
 
 @pytest.mark.parametrize("release", [11, 13])
 def test_wheel_on_a_minimal_system(built, tmp_path, release):
-    served = anywhere.serve(tmp_path / "served", 11)
+    served = anywhere.serve_jetson(tmp_path / "served")
     link_copy(built, served / "wheels")
     shutil.copytree(ROOT / "docs/example", served / "example")
     system = machines.Machine(release, tmp_path / "work", served, "python3-pip", "cmake", "make")

@@ -1,5 +1,6 @@
 """One board's kit and one C++17 CUDA build, on a minimal machine with no compiler."""
 
+import lzma
 import shutil
 
 from . import apt, machines, real, redist
@@ -23,6 +24,22 @@ def serve(folder, board):
     link_copy(redist.mirror(), folder)
     link_copy(machines.repository(board), folder / f"debian{board}.test")
     shutil.copy(apt.keys() / "ours.gpg", folder)
+    return folder
+
+
+def serve_jetson(folder):
+    """JetPack 5's repositories, with Debian 11's compilers and qemu in place of Ubuntu's.
+
+    The target `orin` in targets/ is jetson-orin@5.1.2 with the tests' key and that gcc.
+    """
+    link_copy(apt.jetpack5_mirror(), folder)
+    for server, architecture in ((apt.UBUNTU, "arm64"), (apt.UBUNTU_AMD64, "amd64")):
+        shutil.rmtree(folder / server / "pool", ignore_errors=True)
+        link_copy(machines.repository(11) / "pool", folder / server / "pool")
+        index = machines.repository(11) / f"dists/bullseye/main/binary-{architecture}/Packages.xz"
+        listing = lzma.decompress(index.read_bytes()).decode()
+        apt.publish(folder / server, "focal", architecture, ("main", "universe"), listing)
+    apt.target_file(folder / "targets", "orin", "jetson-orin@5.1.2", "gcc = 10\n")
     return folder
 
 
