@@ -8,16 +8,6 @@
 
 #include <string.h>
 
-static void add_folder(CxDigest *digest, const CxTree *tree)
-{
-    CX_EACH (const CxEntry *, entry, tree->entries) {
-        const guint64 state[] = {entry->size, (guint64)entry->mtime, entry->stamp};
-        cx_digest_add_text(digest, entry->path);
-        cx_digest_add_text(digest, entry->link);
-        cx_digest_add(digest, state, sizeof state);
-    }
-}
-
 static const char *contents_key(const CxKitOrder *order, GError **error)
 {
     g_autoptr(CxDigest) digest = cx_digest_new();
@@ -32,13 +22,11 @@ static const char *contents_key(const CxKitOrder *order, GError **error)
         return cx_digest_text(digest);
     }
     CX_EACH (const CxArtifact *, artifact, order->artifacts) {
-        const CxTree *folder =
-            artifact->sha256 ? NULL : cx_contents_load_one(order->contents, artifact, error);
-        if (folder)
-            add_folder(digest, folder);
-        else if (!artifact->sha256)
+        const char *state = artifact->sha256 ? artifact->sha256
+                                             : cx_contents_stamp(order->contents, artifact, error);
+        if (!state)
             return NULL;
-        cx_digest_add_text(digest, artifact->sha256);
+        cx_digest_add_text(digest, state);
         cx_digest_add_text(digest, cx_role_name(artifact->role));
     }
     return cx_digest_text(digest);

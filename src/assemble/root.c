@@ -7,7 +7,7 @@
 
 static const char *l4t_of(const CxTree *root)
 {
-    g_autofree char *text = cx_tree_read(root, "etc/nv_tegra_release");
+    g_autofree char *text = cx_tree_read(root, CX_L4T_FILE);
     return cx_jetpack_read_l4t(text);
 }
 

@@ -1,4 +1,5 @@
 core_sources += files(
+  'cursor.c',
   'data.c',
   'digest.c',
   'error.c',
@@ -14,4 +15,5 @@ core_sources += files(
   'text.c',
   'tree.c',
   'verify.c',
+  'watch.c',
 )

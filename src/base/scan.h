@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/tree.h"
+#include "base/watch.h"
 
 typedef enum {
     CX_SCAN_AS_ROOT,  /* Links stay links, to be resolved inside the tree. */
@@ -11,6 +12,7 @@ typedef enum {
 /* Adds the file or folder `source` under the name `path`. Kits inside it are passed over, and what
  * cannot be read is left out with a warning. */
 void cx_tree_scan(CxTree *tree, const char *source, const char *path, CxScan mode);
-/* The same, without the folders inside it whose paths in the tree `enters` refuses. */
-void cx_tree_scan_only(CxTree *tree, const char *source, const char *path, CxScan mode,
-                       bool (*enters)(const char *path));
+/* The same as a root, without the folders inside it whose paths in the tree `enters` refuses. All
+ * that is looked at goes into `watch`, which may be NULL. */
+void cx_tree_scan_root(CxTree *tree, const char *source, const char *path,
+                       bool (*enters)(const char *path), CxWatch *watch);

@@ -1,5 +1,6 @@
 #include "base/verify.h"
 
+#include "base/cursor.h"
 #include "base/digest.h"
 #include "base/fs.h"
 #include "base/listing.h"
@@ -9,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* `name` is relative to `fd`, which saves the kernel the walk from the top for every file. */
+/* `name` is relative to `fd`. */
 typedef struct {
     int fd;
     const char *name;
@@ -75,26 +76,11 @@ bool cx_entry_verify(const CxEntry *entry, const char *dir, CxVerify how, GError
 }
 
 typedef struct {
-    const char *dir;
-    bool has_links;
+    CxCursor cursor;
     CxVerify how;
-    int fd;
-    GString *folder; /* What `fd` is, below `dir` and with its last slash; NULL before the first. */
-    GError *damage;  /* The first. */
+    bool has_links;
+    GError *damage; /* The first. */
 } Inspection;
-
-static void enter_folder(Inspection *inspection, const char *path, size_t length)
-{
-    GString *folder = inspection->folder;
-    if (folder && folder->len == length && memcmp(folder->str, path, length) == 0)
-        return;
-    folder = folder ? g_string_truncate(folder, 0) : g_string_new("");
-    inspection->folder = g_string_append_len(folder, path, (gssize)length);
-    g_autofree char *whole = g_strconcat(inspection->dir, "/", folder->str, NULL);
-    if (inspection->fd >= 0)
-        close(inspection->fd);
-    inspection->fd = open(whole, O_PATH | O_DIRECTORY | O_CLOEXEC);
-}
 
 static bool inspect(const CxEntry *entry, void *data, G_GNUC_UNUSED GError **error)
 {
@@ -102,27 +88,24 @@ static bool inspect(const CxEntry *entry, void *data, G_GNUC_UNUSED GError **err
     if ((entry->link && !inspection->has_links) ||
         (inspection->damage && inspection->how != CX_VERIFY_THOROUGH))
         return true;
-    const char *name = cx_path_name(entry->path);
-    enter_folder(inspection, entry->path, (size_t)(name - entry->path));
-    verify(entry, (Place){inspection->fd, name}, inspection->how,
+    const char *name = cx_cursor_move(&inspection->cursor, entry->path);
+    verify(entry, (Place){inspection->cursor.fd, name}, inspection->how,
            inspection->damage ? NULL : &inspection->damage);
     return true;
 }
 
 static bool conclude(Inspection *inspection, GError **error)
 {
-    if (inspection->fd >= 0)
-        close(inspection->fd);
-    if (inspection->folder)
-        g_string_free(inspection->folder, true);
-    if (inspection->damage)
-        g_propagate_error(error, inspection->damage);
-    return !inspection->damage;
+    cx_cursor_clear(&inspection->cursor);
+    if (!inspection->damage)
+        return true;
+    g_propagate_error(error, inspection->damage);
+    return false;
 }
 
 bool cx_tree_verify(const CxTree *tree, const char *dir, CxVerify how, GError **error)
 {
-    Inspection inspection = {.dir = dir, .how = how, .fd = -1};
+    Inspection inspection = {cx_cursor_start(dir), how, false, NULL};
     CX_EACH (const CxEntry *, entry, tree->entries)
         inspect(entry, &inspection, NULL);
     return conclude(&inspection, error);
@@ -130,7 +113,7 @@ bool cx_tree_verify(const CxTree *tree, const char *dir, CxVerify how, GError **
 
 bool cx_listing_verify(const char *path, const char *dir, CxVerify how, GError **error)
 {
-    Inspection inspection = {.dir = dir, .has_links = true, .how = how, .fd = -1};
+    Inspection inspection = {cx_cursor_start(dir), how, true, NULL};
     bool is_read = cx_listing_each(path, dir, inspect, &inspection, error);
     return conclude(&inspection, is_read ? error : NULL) && is_read;
 }

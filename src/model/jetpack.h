@@ -3,8 +3,10 @@
 
 #include "model/target.h"
 
-/* The L4T version, such as 36.4.3, in the text of /etc/nv_tegra_release; or NULL. So may the text
- * be. */
+#define CX_L4T_FILE "etc/nv_tegra_release"
+
+/* The L4T version in that file's text, such as 36.4.3. NULL if it has none, or if the text is NULL.
+ */
 const char *cx_jetpack_read_l4t(const char *text);
 /* The JetPack release with this L4T version, or else the last with its first two fields; or NULL.
  */

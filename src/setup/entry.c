@@ -1,9 +1,12 @@
 #include "setup/entry.h"
 
 #include "assemble/root.h"
+#include "base/fs.h"
+#include "model/jetpack.h"
 #include "setup/place.h"
 #include "source/feasible.h"
 #include "source/plan.h"
+#include "source/root.h"
 #include "toolchain/decide.h"
 
 static bool check_options(const CxTarget *target, const CxRequest *request, GError **error)
@@ -60,7 +63,9 @@ static bool check_root(CxContents *contents, const CxPlan *plan, const CxPlan *k
     const CxArtifact *before = kept ? cx_artifacts_find_role(kept->artifacts, CX_ROLE_ROOT) : NULL;
     if (!root || (before && root->sha256 && cx_text_equal(before->sha256, root->sha256)))
         return true;
-    const CxTree *tree = cx_contents_load_one(contents, root, error);
+    g_autoptr(CxTree) part =
+        cx_fs_is_dir(root->location) ? cx_root_scan_file(root->location, CX_L4T_FILE) : NULL;
+    const CxTree *tree = part ? part : cx_contents_load_one(contents, root, error);
     return tree && cx_root_check_release(contents->target, tree, error);
 }
 

@@ -1,5 +1,7 @@
 #include "source/contents.h"
 
+#include "base/data.h"
+#include "base/digest.h"
 #include "base/fs.h"
 #include "io/unpack.h"
 #include "source/alternatives.h"
@@ -7,6 +9,8 @@
 #include "source/root.h"
 #include "source/toolkit.h"
 #include "store/fetch.h"
+
+#include <unistd.h>
 
 CxContents *cx_contents_new(CxCache *cache, const CxTarget *target)
 {
@@ -34,10 +38,37 @@ static const char *key_of(const CxArtifact *artifact)
     return cx_format("%s %s", cx_role_name(artifact->role), artifact->location);
 }
 
+static const char *stamp_of(const CxTree *folder)
+{
+    g_autoptr(CxDigest) digest = cx_digest_new();
+    CX_EACH (const CxEntry *, entry, folder->entries) {
+        const guint64 state[] = {entry->size, (guint64)entry->mtime, entry->stamp};
+        cx_digest_add_text(digest, entry->path);
+        cx_digest_add_text(digest, entry->link);
+        cx_digest_add(digest, state, sizeof state);
+    }
+    return cx_digest_text(digest);
+}
+
+/* Another user, or another release's rules, may see other files in the same root. */
+static const char *watch_file(const CxContents *contents, const CxArtifact *root)
+{
+    return cx_cache_note_path(
+        contents->cache, cx_format("watch %u %s %s", getuid(), cx_data_build(), root->location));
+}
+
+static CxTree *scan_root(const CxContents *contents, const CxArtifact *root)
+{
+    g_autoptr(CxWatch) watch = cx_watch_new();
+    CxTree *tree = cx_root_scan(root->location, watch);
+    cx_watch_save(watch, watch_file(contents, root), stamp_of(tree));
+    return tree;
+}
+
 static CxTree *scan_folder(const CxContents *contents, const CxArtifact *artifact)
 {
     if (artifact->role == CX_ROLE_ROOT)
-        return cx_root_scan(artifact->location);
+        return scan_root(contents, artifact);
     CxTree *tree = cx_tree_new();
     CxToolkit toolkit;
     if (!cx_toolkit_inspect(&toolkit, artifact->location, contents->target, NULL))
@@ -103,6 +134,15 @@ const CxTree *cx_contents_load_one(CxContents *contents, const CxArtifact *artif
 const CxTree *cx_contents_get(const CxContents *contents, const CxArtifact *artifact)
 {
     return g_hash_table_lookup(contents->trees, key_of(artifact));
+}
+
+const char *cx_contents_stamp(CxContents *contents, const CxArtifact *folder, GError **error)
+{
+    const char *known = folder->role == CX_ROLE_ROOT && !cx_contents_get(contents, folder)
+                            ? cx_watch_recall(watch_file(contents, folder))
+                            : NULL;
+    const CxTree *tree = known ? NULL : cx_contents_load_one(contents, folder, error);
+    return tree ? stamp_of(tree) : known;
 }
 
 static void add_cuda(const CxContents *contents, const CxArtifact *artifact, CxTree *cuda,
