@@ -109,8 +109,10 @@ static void scan_name(Scan *scan, int dir, const char *name, const Ancestor *out
 
 static void scan_all(Scan scan, const char *source, const char *path)
 {
-    g_autoptr(GString) source_text = scan.source = g_string_new(source);
-    g_autoptr(GString) path_text = scan.path = g_string_new(path);
+    g_autoptr(GString) source_text = g_string_new(source);
+    g_autoptr(GString) path_text = g_string_new(path);
+    scan.source = source_text;
+    scan.path = path_text;
     scan_name(&scan, AT_FDCWD, source, NULL);
     if (!scan.unreadable)
         return;

@@ -127,7 +127,7 @@ static bool all_are_as_recorded(const char *record, const char *end)
     for (guint count = 0; record < end; record = next_record(record))
         if (count++ % PATHS_A_TURN == 0)
             g_ptr_array_add(turns, (void *)record);
-    if (record != end)
+    if (record > end)
         return false;
     g_ptr_array_add(turns, (void *)end);
 
