@@ -3,9 +3,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define LISTING_HEADER "cudaxc-tree 1\n"
 #define LISTING_FOOTER "end\n"
+
+/* A part has the lines that start in so many bytes, and the last one has the rest too. */
+enum { PART_SIZE = 64 << 10 };
+static const CxListingPart whole = {0, 1};
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
@@ -85,39 +90,50 @@ static bool parse_line(CxEntry *entry, char *line, GString *source, gsize start)
     return true;
 }
 
-static bool read_entries(FILE *file, const char *dir, CxListingVisit *visit, void *data,
-                         GError **error)
+static bool read_entries(FILE *file, const char *dir, CxListingPart part, CxListingVisit *visit,
+                         void *data, GError **error)
 {
     g_autoptr(GString) source = g_string_append_c(g_string_new(dir), '/');
     gsize start = source->len;
     g_autofree char *line = NULL;
     size_t room = 0;
-    bool has_header = getline(&line, &room, file) > 0 && g_str_equal(line, LISTING_HEADER);
-    for (ssize_t length; has_header && (length = getline(&line, &room, file)) > 0;) {
+    /* The first line is the header, or the end of the earlier part's last one. */
+    off_t offset = part.number ? (off_t)part.number * PART_SIZE - 1 : 0;
+    ssize_t length = fseeko(file, offset, SEEK_SET) == 0 ? getline(&line, &room, file) : -1;
+    for (bool is_sound = length > 0 && (part.number || g_str_equal(line, LISTING_HEADER));
+         is_sound;) {
+        offset += length;
+        if (part.number + 1 < part.count && offset >= (off_t)(part.number + 1) * PART_SIZE)
+            return true;
+        if ((length = getline(&line, &room, file)) <= 0 || line[length - 1] != '\n')
+            break;
         if (g_str_equal(line, LISTING_FOOTER) && getc(file) == EOF)
             return true;
-        CxEntry entry;
-        bool is_cut = line[length - 1] != '\n';
         line[length - 1] = '\0';
-        if (is_cut || !parse_line(&entry, line, source, start))
-            break;
-        if (!visit(&entry, data, error))
-            return false;
+        CxEntry entry;
+        if ((is_sound = parse_line(&entry, line, source, start)))
+            visit(&entry, data);
     }
     return cx_fail_as(error, CX_ERROR_DAMAGED, "the list of the files in %s is damaged", dir);
 }
 
-bool cx_listing_each(const char *path, const char *dir, CxListingVisit *visit, void *data,
-                     GError **error)
+guint cx_listing_count_parts(const char *path)
 {
-    g_autoptr(FILE) file = fopen(path, "re");
-    return file ? read_entries(file, dir, visit, data, error) : cx_fail_errno(error, "read", path);
+    struct stat status;
+    return stat(path, &status) == 0 ? (guint)CLAMP(status.st_size / PART_SIZE, 1, G_MAXUINT16) : 1;
 }
 
-static bool add(const CxEntry *entry, void *tree, G_GNUC_UNUSED GError **error)
+bool cx_listing_each(const char *path, const char *dir, CxListingPart part, CxListingVisit *visit,
+                     void *data, GError **error)
+{
+    g_autoptr(FILE) file = fopen(path, "re");
+    return file ? read_entries(file, dir, part, visit, data, error)
+                : cx_fail_errno(error, "read", path);
+}
+
+static void add(const CxEntry *entry, void *tree)
 {
     cx_tree_put(tree, entry->path, entry);
-    return true;
 }
 
 CxTree *cx_listing_parse(const char *text, const char *dir, GError **error)
@@ -126,11 +142,11 @@ CxTree *cx_listing_parse(const char *text, const char *dir, GError **error)
     g_autoptr(FILE) file = fmemopen((char *)text, strlen(text), "r");
     if (!file)
         g_error("out of memory");
-    return read_entries(file, dir, add, tree, error) ? g_steal_pointer(&tree) : NULL;
+    return read_entries(file, dir, whole, add, tree, error) ? g_steal_pointer(&tree) : NULL;
 }
 
 CxTree *cx_listing_load(const char *path, const char *dir, GError **error)
 {
     g_autoptr(CxTree) tree = cx_tree_new();
-    return cx_listing_each(path, dir, add, tree, error) ? g_steal_pointer(&tree) : NULL;
+    return cx_listing_each(path, dir, whole, add, tree, error) ? g_steal_pointer(&tree) : NULL;
 }

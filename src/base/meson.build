@@ -7,6 +7,7 @@ core_sources += files(
   'ini.c',
   'json.c',
   'listing.c',
+  'parallel.c',
   'process.c',
   'render.c',
   'scan.c',

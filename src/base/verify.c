@@ -4,6 +4,7 @@
 #include "base/digest.h"
 #include "base/fs.h"
 #include "base/listing.h"
+#include "base/parallel.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -82,16 +83,15 @@ typedef struct {
     GError *damage; /* The first. */
 } Inspection;
 
-static bool inspect(const CxEntry *entry, void *data, G_GNUC_UNUSED GError **error)
+static void inspect(const CxEntry *entry, void *data)
 {
     Inspection *inspection = data;
     if ((entry->link && !inspection->has_links) ||
         (inspection->damage && inspection->how != CX_VERIFY_THOROUGH))
-        return true;
+        return;
     const char *name = cx_cursor_move(&inspection->cursor, entry->path);
     verify(entry, (Place){inspection->cursor.fd, name}, inspection->how,
            inspection->damage ? NULL : &inspection->damage);
-    return true;
 }
 
 static bool conclude(Inspection *inspection, GError **error)
@@ -107,13 +107,38 @@ bool cx_tree_verify(const CxTree *tree, const char *dir, CxVerify how, GError **
 {
     Inspection inspection = {cx_cursor_start(dir), how, false, NULL};
     CX_EACH (const CxEntry *, entry, tree->entries)
-        inspect(entry, &inspection, NULL);
+        inspect(entry, &inspection);
     return conclude(&inspection, error);
+}
+
+typedef struct {
+    const char *path, *dir;
+    CxVerify how;
+    guint count;
+    GError **damage; /* The first of each part. */
+} Parts;
+
+static bool verify_part(guint number, void *data)
+{
+    const Parts *parts = data;
+    GError **damage = &parts->damage[number];
+    Inspection inspection = {cx_cursor_start(parts->dir), parts->how, true, NULL};
+    bool is_read = cx_listing_each(parts->path, parts->dir, (CxListingPart){number, parts->count},
+                                   inspect, &inspection, damage);
+    return (conclude(&inspection, is_read ? damage : NULL) && is_read) ||
+           parts->how == CX_VERIFY_THOROUGH;
 }
 
 bool cx_listing_verify(const char *path, const char *dir, CxVerify how, GError **error)
 {
-    Inspection inspection = {cx_cursor_start(dir), how, true, NULL};
-    bool is_read = cx_listing_each(path, dir, inspect, &inspection, error);
-    return conclude(&inspection, is_read ? error : NULL) && is_read;
+    guint count = cx_listing_count_parts(path);
+    g_autofree GError **damage = g_new0(GError *, count);
+    cx_parallel(count, verify_part, &(Parts){path, dir, how, count, damage});
+    bool is_whole = true;
+    for (guint i = 0; i < count; i++)
+        if (damage[i]) {
+            g_propagate_error(is_whole ? error : NULL, damage[i]);
+            is_whole = false;
+        }
+    return is_whole;
 }

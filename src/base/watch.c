@@ -4,16 +4,16 @@
 
 #include "base/cursor.h"
 #include "base/fs.h"
+#include "base/parallel.h"
 
 #include <fcntl.h>
-#include <stdatomic.h>
 #include <string.h>
 
 #define HEADER "cudaxc-watch 1"
 
 /* FAT's times are the coarsest. */
 enum { TIME_STEP_SECONDS = 2 };
-enum { MAX_FILE_SIZE = 1 << 30, MAX_THREADS = 4, PATHS_A_TURN = 512 };
+enum { MAX_FILE_SIZE = 1 << 30, PATHS_A_PART = 512 };
 
 struct CxWatch {
     GString *records;
@@ -85,12 +85,6 @@ void cx_watch_save(CxWatch *watch, const char *file, const char *result)
     watch->is_spoilt = true;
 }
 
-typedef struct {
-    GPtrArray *turns; /* Where each run of records starts, and then where the last one ends. */
-    atomic_uint next_turn;
-    atomic_bool has_changed;
-} Survey;
-
 static const char *next_record(const char *record)
 {
     return strchr(record + sizeof(guint64), '\0') + 1;
@@ -106,39 +100,27 @@ static bool is_as_recorded(CxCursor *cursor, const char *record)
     return state == state_of(is_there ? &status : NULL);
 }
 
-static void *take_turns(void *data)
+/* `bounds` has where each part's records start, and then where the last ones end. */
+static bool part_is_as_recorded(guint part, void *bounds)
 {
-    Survey *survey = data;
+    const char *const *starts = bounds;
     g_auto(CxCursor) cursor = cx_cursor_start("");
-    for (guint turn;
-         !survey->has_changed && (turn = survey->next_turn++) + 1 < survey->turns->len;) {
-        const char *end = survey->turns->pdata[turn + 1];
-        for (const char *record = survey->turns->pdata[turn]; record < end;
-             record = next_record(record))
-            if (!is_as_recorded(&cursor, record))
-                survey->has_changed = true;
-    }
-    return NULL;
+    for (const char *record = starts[part]; record < starts[part + 1]; record = next_record(record))
+        if (!is_as_recorded(&cursor, record))
+            return false;
+    return true;
 }
 
 static bool all_are_as_recorded(const char *record, const char *end)
 {
-    g_autoptr(GPtrArray) turns = g_ptr_array_new();
+    g_autoptr(GPtrArray) bounds = g_ptr_array_new();
     for (guint count = 0; record < end; record = next_record(record))
-        if (count++ % PATHS_A_TURN == 0)
-            g_ptr_array_add(turns, (void *)record);
+        if (count++ % PATHS_A_PART == 0)
+            g_ptr_array_add(bounds, (void *)record);
     if (record > end)
         return false;
-    g_ptr_array_add(turns, (void *)end);
-
-    Survey survey = {turns, 0, false};
-    g_autoptr(GPtrArray) helpers = g_ptr_array_new();
-    while (helpers->len + 1 < MIN(g_get_num_processors(), MAX_THREADS))
-        g_ptr_array_add(helpers, g_thread_new("watch", take_turns, &survey));
-    take_turns(&survey);
-    CX_EACH (GThread *, helper, helpers)
-        g_thread_join(helper);
-    return !survey.has_changed;
+    g_ptr_array_add(bounds, (void *)end);
+    return cx_parallel(bounds->len - 1, part_is_as_recorded, bounds->pdata);
 }
 
 const char *cx_watch_recall(const char *file)

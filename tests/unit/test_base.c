@@ -176,6 +176,42 @@ TEST(index_keeps_any_name_and_notices_a_cut)
     assert_null(cx_listing_parse("cudaxc-tree 1\nl\t../x\ty\nend\n", "/r", NULL));
 }
 
+static void note_path(const CxEntry *entry, void *paths)
+{
+    cx_list_add(paths, entry->path);
+}
+
+static CxList *read_in_parts(const char *path)
+{
+    g_autoptr(CxList) paths = cx_list_new();
+    for (CxListingPart part = {0, cx_listing_count_parts(path)}; part.number < part.count;
+         part.number++)
+        if (!cx_listing_each(path, "/r", part, note_path, paths, NULL))
+            return NULL;
+    return g_steal_pointer(&paths);
+}
+
+/* The first name grows by a byte a round, so that a part ends at every place of a line. */
+TEST(a_listings_parts_hold_each_entry_once)
+{
+    enum { ENTRIES = 20000, LINE_SIZE = 12 };
+    g_autoptr(CxScratch) dir = cx_scratch_new(NULL);
+    for (int width = 1; width <= LINE_SIZE; width++) {
+        g_autoptr(CxTree) tree = cx_tree_new();
+        for (int i = 0; i < ENTRIES; i++)
+            cx_tree_put_link(tree, cx_format("%0*d", i ? 6 : width, i), "to");
+        g_autofree char *text = cx_listing_dump(tree);
+        const char *path = put_file(dir, "listing", text);
+        assert_int_equal(cx_listing_count_parts(path), 3);
+        g_autoptr(CxList) paths = read_in_parts(path);
+        assert_int_equal(paths->len, ENTRIES);
+        CX_EACH (const CxEntry *, entry, tree->entries)
+            assert_string_equal(entry->path, paths->pdata[entry_at]);
+        text[strlen(text) - strlen("end\n")] = '\0';
+        assert_null(read_in_parts(put_file(dir, "listing", text)));
+    }
+}
+
 TEST(scan_follows_links_but_not_loops)
 {
     g_autoptr(CxScratch) dir = cx_scratch_new(NULL);
@@ -205,6 +241,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(no_language_takes_a_new_line),
         cmocka_unit_test(links_never_leave_a_tree),
         cmocka_unit_test(index_keeps_any_name_and_notices_a_cut),
+        cmocka_unit_test(a_listings_parts_hold_each_entry_once),
         cmocka_unit_test(scan_follows_links_but_not_loops),
     };
     cmocka_set_test_filter(argc > 1 ? argv[1] : "*");
