@@ -2,7 +2,11 @@
 
 #include "base/fs.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <glib-unix.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static const char *const foreign_variables[] = {
@@ -10,10 +14,28 @@ static const char *const foreign_variables[] = {
     "NVCC_CCBIN", "CUDAXC_STRICT",  "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS",
 };
 
-static void merge_streams(void *data)
+/* With these flags and no folder, GLib need not fork, which is slow in a process with threads. */
+static char *read_output(const char *dir, char **argv, char **environment, int *status,
+                         GError **error)
 {
-    (void)data;
-    dup2(STDOUT_FILENO, STDERR_FILENO);
+    int ends[2];
+    if (!g_unix_open_pipe(ends, FD_CLOEXEC, error))
+        return NULL;
+    g_auto(CxFd) input = ends[0];
+    GPid pid = 0;
+    bool is_started = g_spawn_async_with_fds(dir, argv, environment,
+                                             G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
+                                                 G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
+                                             NULL, NULL, &pid, -1, ends[1], ends[1], error);
+    close(ends[1]);
+    if (!is_started)
+        return NULL;
+    GString *output = g_string_new("");
+    char bytes[4096];
+    for (ssize_t count; (count = TEMP_FAILURE_RETRY(read(input, bytes, sizeof bytes))) > 0;)
+        g_string_append_len(output, bytes, count);
+    TEMP_FAILURE_RETRY(waitpid(pid, status, 0));
+    return g_string_free(output, false);
 }
 
 char *cx_process_ask(const char *dir, const CxList *command, bool *succeeded, GError **error)
@@ -24,11 +46,9 @@ char *cx_process_ask(const char *dir, const CxList *command, bool *succeeded, GE
     g_autofree char **argv = g_new0(char *, command->len + 1);
     memcpy((void *)argv, command->pdata, command->len * sizeof *argv);
 
-    g_autofree char *output = NULL;
     int status = 0;
-    if (!g_spawn_sync(dir, argv, environment, G_SPAWN_SEARCH_PATH, merge_streams, NULL, &output,
-                      NULL, &status, error) ||
-        !cx_interrupt_check(error))
+    g_autofree char *output = read_output(dir, argv, environment, &status, error);
+    if (!output || !cx_interrupt_check(error))
         return NULL;
     *succeeded = status == 0;
     return g_steal_pointer(&output);
