@@ -50,6 +50,8 @@ static bool walk(Span file, bool is_thin, CxList *referred)
 {
     Span names = {NULL, 0};
     for (size_t at = SARMAG; at < file.size; at += at % 2) {
+        /* Windows' libraries have further lists of symbols after the first, in other forms. */
+        const bool is_first = at == SARMAG;
         struct ar_hdr header;
         if (file.size - at < sizeof header)
             return false;
@@ -73,7 +75,7 @@ static bool walk(Span file, bool is_thin, CxList *referred)
         at += body.size;
         if (is_table && header.ar_name[1] == '/')
             names = body;
-        else if (is_table &&
+        else if (is_table && is_first &&
                  !lists_only_members_before(body, header.ar_name[1] == 'S' ? 8 : 4, file.size))
             return false;
     }

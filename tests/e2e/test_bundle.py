@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import struct
 
 import pytest
 from support import apt, board, real
@@ -72,6 +73,32 @@ def test_an_archive_that_is_cut_anywhere_is_refused(check, kind):
     for end in (20, 70, second, second + 30, len(whole) - 2):
         write(check.cudaxc.dir / "out/cut.a", whole[:end])
         check.cudaxc.fails("check", "--kit", check.kit, "out", saying="cut short")
+
+
+def windows_library(member):
+    """In Microsoft's layout, a second list of symbols, little-endian, follows the usual one."""
+
+    def entry(name, body):
+        header = f"{name:<16}{0:<12}{'':<12}{0:<8}{len(body):<10}`\n".encode()
+        return header + body + b"\n" * (len(body) % 2)
+
+    def lists(at):
+        first = entry("/", struct.pack(">II", 1, at) + b"own\0")
+        return b"!<arch>\n" + first + entry("/", struct.pack("<IIIH", 1, at, 1, 1) + b"own\0")
+
+    return lists(len(lists(0))) + entry("own.obj/", member)
+
+
+def test_archives_for_other_systems_are_passed_over_in_a_folder(check):
+    folder = check.cudaxc.dir
+    check.build("cc", MAIN, name="out/app")
+    for system in ("windows-msvc", "apple-darwin"):
+        run("clang", f"--target=x86_64-{system}", "-xc", "-c", "-o", folder / system, "-", input=OWN)
+    write(folder / "out/own.lib", windows_library((folder / "windows-msvc").read_bytes()))
+    assert "own in own.obj" in run("llvm-nm", "--print-armap", folder / "out/own.lib").stdout
+    run("llvm-ar", "--format=darwin", "rc", "out/libown.a", "apple-darwin", cwd=folder)
+    assert check("out") == set() and "1 file" in check.text
+    check.cudaxc.fails("check", "--kit", check.kit, "out/own.lib", saying="is no program")
 
 
 def test_a_folder_with_nothing_for_the_target_fails(check):
