@@ -50,7 +50,7 @@ static char *describe_settings(const CxKit *kit, const char *folder, const char 
     const char *const shared[] = {"sysroot", "cuda", "toolchain", folder, cache};
     for (size_t i = 0; i < G_N_ELEMENTS(shared); i++)
         set(settings, "read-only", cx_path_real(cx_kit_path(kit, shared[i])));
-    static const char *const kinds[] = {"outside", "server", "loader"};
+    static const char *const kinds[] = {"outside", "server", "loader", "python"};
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         g_autoptr(CxList) names = cx_view_programs(kinds[i]);
         CX_EACH (const char *, name, names)

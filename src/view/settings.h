@@ -10,7 +10,7 @@
  *   machine, kernel-suffix     for uname
  *   foreign                    ELF's number of the board's CPU, if the build machine has another
  *   read-only                  a folder that nothing may change
- *   outside, server, loader          a pattern of programs' names; see targets/view.ini
+ *   outside, server, loader, python      a pattern of programs' names; see targets/view.ini
  *   board, either, merged, tools, host   a pattern of paths; see targets/view.ini
  *
  * In `made`, an absolute link is no link to those who look: it stands for its target. */
@@ -21,6 +21,7 @@
 /* Builds record their compilers under this name. It exists in the view alone, so they fail outside
  * it, where /usr/bin/cc would build for the wrong machine. */
 #define VIEW_BIN "/usr/lib/cudaxc-run-as-board"
+#define VIEW_PYTHON VIEW_BIN "/python3" /* There only if the board has one to build with. */
 
 /* The library keeps all variables that begin so in the environment of the programs it starts. */
 #define VIEW_VARIABLE "CUDAXC_VIEW"                   /* The view's folder. */

@@ -192,6 +192,20 @@ static int start_file(Place *place, const char *path, Words words, Launch *launc
     return start_with_library(place->path, words, launch, !is_outside);
 }
 
+/* CMake prefers an active environment's Python, or the newest in all of PATH, and builds modules
+ * for the one that it finds. So where the view has the board's, that one answers for them all. */
+static bool is_wrong_python(const Place *place, const char *path)
+{
+    const View *view = view_get();
+    char boards[PATH_MAX];
+    return strcmp(program_invocation_short_name, "cmake") == 0 &&
+           rules_match("python", last_name(path)) && place->layer == HOST &&
+           !inside(place->seen, view->kit) &&
+           syscall(SYS_faccessat, AT_FDCWD, place->path, X_OK) == 0 &&
+           join(boards, view->layers[MADE], VIEW_PYTHON) &&
+           syscall(SYS_faccessat, AT_FDCWD, boards, X_OK) == 0;
+}
+
 static int start(const char *path, Words words, Launch *launch)
 {
     Place place;
@@ -205,6 +219,8 @@ static int start(const char *path, Words words, Launch *launch)
         return ELOOP;
     if (!*place.seen)
         return start_with_library(path, words, launch, true);
+    if (!launch->depth && is_wrong_python(&place, path)) /* Deeper, it is a script's own. */
+        return start_through((const char *[FIRST_WORDS]){VIEW_PYTHON}, words, launch);
     launch->depth++;
     int code = rules_match("server", last_name(path)) && count_of(words) > 1 && *words[1] != '-' &&
                        syscall(SYS_faccessat, AT_FDCWD, place.path, X_OK) == 0

@@ -2,6 +2,7 @@
 
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 from support import toolsets
@@ -71,6 +72,9 @@ def test_python_and_pip_are_the_boards_as_board(cudaxc, kit39):
     script = "python3 -c 'import sys; print(sys.implementation._multiarch)'; pip --version"
     printed = cudaxc("run", "--kit", kit39, "--as-board", "--", "sh", "-ec", script).stdout
     assert printed.startswith("aarch64-linux-gnu\n") and "(python 3.9)" in printed
+    tool = "#!/usr/bin/python3\nimport sys\nprint(sys.implementation._multiarch)\n"
+    command = ["cmake", "-E", "env", write(cudaxc.dir / "tool", tool, 0o755)]
+    assert cudaxc("run", "--kit", kit39, "--as-board", "--", *command).stdout.startswith("x86_64")
 
 
 @pytest.mark.parametrize(
@@ -86,6 +90,24 @@ def test_cmake_and_meson_find_the_boards_python(cudaxc, kit39, tools, parts):
     assert machine(cudaxc.dir / "build/demo.cpython-39-aarch64-linux-gnu.so") == "AArch64"
     headers = cudaxc.run("ninja", "-Cbuild", "-tdeps").stdout
     assert "sysroot/usr/include/python3.9/Python.h" in headers
+
+
+@pytest.mark.parametrize("lure", ["newer", "active", "named"])
+def test_cmake_builds_for_the_boards_python_as_board(cudaxc, kit39, lure):
+    """The build machine's Python is newer than the board's, is active, or is named to CMake."""
+    copy_project("find-python", cudaxc, "module.c")
+    project = cudaxc.dir / "CMakeLists.txt"
+    if lure == "newer":  # Before its policies of 3.15, CMake looks for the newest.
+        text = project.read_text().replace("VERSION 3.18", "VERSION 3.12")
+        write(project, text.replace("(Python3 ", "(Python3 3.9...3.11 "))  # Fewer to try.
+    (cmake,) = Path(sys.prefix).glob("lib/*/site-packages/cmake/data/bin/cmake")
+    configure = [cmake, "-Bbuild", "-GNinja", "-DPARTS=Interpreter;Development"]
+    configure += ["-DPython3_EXECUTABLE=/usr/bin/python3"] * (lure == "named")
+    env = {"VIRTUAL_ENV": sys.prefix} if lure == "active" else {}
+    script = '"$@" && ninja -Cbuild'
+    cudaxc("run", "--kit", kit39, "--as-board", "--", "sh", "-c", script, "sh", *configure, **env)
+    assert machine(cudaxc.dir / "build/demo.cpython-39-aarch64-linux-gnu.so") == "AArch64"
+    assert "/usr/include/python3.9" in (cudaxc.dir / "build/build.ninja").read_text()
 
 
 def test_check_reads_wheels(cudaxc, kit39):
