@@ -12,8 +12,12 @@
 enum { MAX_LIBRARY_SIZE = 16 << 20 };
 
 /* As src/view/meson.build lists them. */
-#define VIEW_SOURCES "listing.c place.c program.c reading.c rules.c runpath.c starting.c writing.c"
+#define VIEW_SOURCES                                                                               \
+    "listing.c loading.c place.c program.c reading.c rules.c runpath.c starting.c writing.c"
 #define VIEW_HEADERS "place.h program.h rules.h runpath.h settings.h system.h writing.h"
+/* view/loading.c needs the optimizer. With it, libc's headers would bring inline and fortified
+ * forms of the very functions that the library defines. */
+#define VIEW_FLAGS "-O1 -foptimize-sibling-calls -fno-inline -U_FORTIFY_SOURCE -fvisibility=hidden"
 
 static bool put(const char *dir, const char *name, const char *text, GError **error)
 {
@@ -89,7 +93,6 @@ bool cx_view_write_libraries(const CxKit *kit, CxStage *stage, GError **error)
     g_autoptr(CxScratch) dir = cx_scratch_new(error);
     return dir && put_view(dir, error) && (!has_gpu || put_gpu(kit, dir, error)) &&
            build(kit, stage, dir, VIEW_LIBRARY,
-                 cx_format("-fvisibility=hidden view.c %s -ldl", has_gpu ? "runtime.c" : ""),
-                 error) &&
+                 cx_format(VIEW_FLAGS " view.c %s -ldl", has_gpu ? "runtime.c" : ""), error) &&
            (!has_gpu || build(kit, stage, dir, "libcuda.so.1", "driver.c refusals.c", error));
 }

@@ -1,6 +1,7 @@
 # The library behind `cudaxc run --as-board`; see system.h.
 view_sources = files(
   'listing.c',
+  'loading.c',
   'place.c',
   'program.c',
   'reading.c',

@@ -225,6 +225,22 @@ def test_build_install_and_use(view, system, tools):
     assert view.lines(f"rm gauge.h; {later}") == ["64 44 11080"] * 2
 
 
+def test_a_program_opens_libraries_by_the_boards_paths(view):
+    """As Python opens a module. A bare name is still looked for in the caller's own RUNPATH."""
+    source = """#include <dlfcn.h>
+        #include <stdio.h>
+        int main(int count, char **names) {
+            while (*++names) puts(dlopen(*names, RTLD_LAZY) ? "open" : "missing");
+        }"""
+    write(view.dir / "open.c", source)
+    script = """echo 'int a;' >a.c; mkdir /opt/plugins near
+        cc -shared a.c -o /opt/plugins/a.so; cc -shared a.c -o near/b.so
+        cc -shared -fPIC open.c -ldl -Wl,-rpath,'$ORIGIN/near' -o libopen.so
+        cc -L. -lopen -Wl,-rpath,'$ORIGIN' -o open
+        ./open /opt/plugins/a.so /usr/local/cuda/lib64/libcudart.so b.so /opt/plugins/none.so"""
+    assert view.lines(script) == ["open", "open", "open", "missing"]
+
+
 def test_bundle_takes_what_was_installed(cudaxc):
     view = View(cudaxc, cudaxc.setup(*cases.BASE, "--sysroot", cases.board_root()))
     del cudaxc.env["CUDAXC_AS_BOARD_DIR"]
