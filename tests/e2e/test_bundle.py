@@ -93,7 +93,15 @@ def test_archives_for_other_systems_are_passed_over_in_a_folder(check):
     folder = check.cudaxc.dir
     check.build("cc", MAIN, name="out/app")
     for system in ("windows-msvc", "apple-darwin"):
-        run("clang", f"--target=x86_64-{system}", "-xc", "-c", "-o", folder / system, "-", input=OWN)
+        run(
+            "clang",
+            f"--target=x86_64-{system}",
+            "-xc",
+            "-c",
+            f"-o{folder / system}",
+            "-",
+            input=OWN,
+        )
     write(folder / "out/own.lib", windows_library((folder / "windows-msvc").read_bytes()))
     assert "own in own.obj" in run("llvm-nm", "--print-armap", folder / "out/own.lib").stdout
     run("llvm-ar", "--format=darwin", "rc", "out/libown.a", "apple-darwin", cwd=folder)
