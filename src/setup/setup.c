@@ -14,7 +14,8 @@ static void ignore_in_git(const char *place)
         cx_ignore(cx_fs_write(path, "*\n", 2, NULL));
 }
 
-/* The kit and the lock change together or not at all. */
+/* The kit and the lock change together or not at all. Only SIGKILL can come between the two, and
+ * the lock goes first so that the old kit is then known to be stale. */
 static bool publish(const CxSetup *setup, CxRefresh *refresh, json_t *old_entry, bool changes_lock,
                     GError **error)
 {

@@ -21,6 +21,13 @@ from support.tools import CUDA_REDIST, PLAIN, Cudaxc, link_copy, run, snapshot, 
 SETUP = ["setup", "aarch64-linux", "--cuda", "11.8", "--no-self-test"]
 RUNTIME = redist.archive("cuda_cudart")
 MANIFEST = f"{CUDA_REDIST}/redistrib_11.8.0.json"
+STALE = "is stale"
+
+
+def kit_problems(cudaxc):
+    checks = [check for check in cudaxc.json("doctor")["checks"] if check["subject"] == "kit"]
+    assert checks
+    return [str(check) for check in checks if not check["ok"]]
 
 
 def assert_whole(cudaxc):
@@ -105,9 +112,7 @@ def test_signal_at_random_moments(online, server, signal_number, seed):
         output = process.communicate()[0]
         assert process.returncode in (0, -signal_number), output
         stopped += process.returncode != 0
-        assert all(
-            check["ok"] for check in online.json("doctor")["checks"] if check["subject"] == "kit"
-        )
+        assert all(STALE in problem for problem in kit_problems(online))
         assert json.loads((online.dir / "cudaxc.lock").read_text())["format"] == 1
         if signal_number == signal.SIGINT:
             assert_whole(online)
@@ -116,6 +121,25 @@ def test_signal_at_random_moments(online, server, signal_number, seed):
     online(*SETUP, "--with", "nvrtc")
     assert_whole(online)
     online("cache", "verify")
+
+
+@pytest.mark.parametrize("name", ["INT", "KILL"])
+def test_signal_between_the_lock_and_the_kit(online, name):
+    online(*SETUP)
+    kit = online.dir / ".cudaxc/aarch64-linux"
+    before = snapshot(kit)
+    # The kit's first rename fails in any case, since the old kit is in the way.
+    trace = ["strace", "-f", "-o", os.devnull, "-P", kit.with_name(".aarch64-linux.staging")]
+    trace += ["-e", f"inject=rename:signal={name}"]
+    online.run(*trace, PLAIN, *SETUP, "--with", "nvml", check=None)
+    assert "nvml" in (online.dir / "cudaxc.lock").read_text()
+    if name == "KILL":
+        assert snapshot(kit) == before
+        (problem,) = kit_problems(online)
+        assert STALE in problem
+        online("setup", "--offline", "--no-self-test")
+    assert_whole(online)
+    assert (kit / "cuda/include/nvml.h").exists()
 
 
 def quoted(path):
