@@ -124,6 +124,9 @@ class Cudaxc:
             "UBSAN_OPTIONS": "halt_on_error=1:exitcode=86",
             "G_DEBUG": "fatal-criticals",
             "G_SLICE": "always-malloc",
+            # Meson starts sccache's server unasked, and `strace -f` waits until that ends.
+            "SCCACHE_IDLE_TIMEOUT": "5",
+            "SCCACHE_SERVER_PORT": str(10000 + os.getpid() % 10000),
         }
 
     def environment(self, **changes):
